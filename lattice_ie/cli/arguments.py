@@ -111,6 +111,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
         "inputs", nargs="+", metavar="INPUT", help="a lattice file, a folder, or - for a pipe"
     )
     group = parser.add_argument_group("reading", "By default these follow the file and the files beside it.")
+    group.add_argument("--from", dest="input_format", metavar="FORMAT", help="the inputs' format")
     group.add_argument("--words", metavar="FILE", help="the words.txt of lattices that hold word ids")
     group.add_argument(
         "--data", metavar="DIR", help="a Kaldi data folder, for recordings, offsets and speakers"

@@ -17,7 +17,16 @@ from lattice_ie.cli.console import Console
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import replacing
 
-_READ_OPTIONS = ("words", "data", "acoustic_scale", "lm_scale", "word_penalty", "frame_shift", "jobs")
+_READ_OPTIONS = (
+    "input_format",
+    "words",
+    "data",
+    "acoustic_scale",
+    "lm_scale",
+    "word_penalty",
+    "frame_shift",
+    "jobs",
+)
 _LINES_A_WRITE = 64
 
 

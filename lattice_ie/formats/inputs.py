@@ -1,44 +1,16 @@
-"""Which files to read, and which format each is in."""
+"""Which files to read."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
-from lattice_ie.formats.kaldi_binary import MAGIC
 from lattice_ie.formats.stream import STANDARD_INPUT, Stream
 
-Format = Literal["kaldi-binary", "kaldi-text", "slf", "documents"]
-
-_HEAD_BYTES = 1 << 16
 _JOB_FILE = re.compile(r"lat\.\d+(\.gz)?")
 _LATTICE_NAME = re.compile(r"(lat\.\d+|.*\.(lat|slf|htk)(\.\d+)?)(\.gz)?", re.IGNORECASE)
-_SIGNS: dict[Format, re.Pattern[bytes]] = {
-    "kaldi-binary": re.compile(rb"\s*\S+ " + MAGIC + rb"\x06\0\0\0vector.{4}(compact)?lattice", re.DOTALL),
-    "documents": re.compile(rb'\s*\{(?=[^\n]*"id"\s*:)(?=[^\n]*"text"\s*:)(?![^\n]*"recording_id")'),
-    "slf": re.compile(
-        rb"(\s*+#[^\n]*+\n)*+(?=\s*+\w+=)(?s:.*?)(?<!\S)((N|NODES)=\d+\s|I[=~]|VERSION=1\.\d\s)"
-    ),
-    "kaldi-text": re.compile(
-        rb"\s*+(\S++[ \t\r]*+\n[ \t\r]*+\n\s*+)*+"  # Empty lattices.
-        rb"[^\n]++\n[ \t]*+"  # The key.
-        rb"((\d+[ \t]+\d+[ \t]+\S+([ \t]+[^\s,]+)?|\d+)[ \t]+[-\w.+]+,[-\w.+]+(,[\d_]*)?"  # A row,
-        rb"|\d+[ \t]+\d+[ \t]+[^\s,]+([ \t]+[^\s,]+)?|0)[ \t\r]*+(\n|\Z)"  # or one with no weight.
-    ),
-}
-_WEAK_SIGNS: dict[Format, re.Pattern[bytes]] = {
-    "documents": re.compile(rb'\{[^\n]*+\Z|\{[^\n]*+\n\s*+\{"'),
-    "kaldi-text": re.compile(rb"\S++[ \r]*+\n\d++\r?\n\r?\n"),
-}
-"""Enough for a file that was asked for by name."""
-_OTHER_FORMATS = {
-    b"--- begin wordgraph data ---": "is a Julius word graph, which cannot be read. Convert it to SLF.",
-    b"\nBestSegAscr": "is a Sphinx lattice, which cannot be read. Have the decoder write SLF.",
-    b"vector\x08\0\0\0standard": "is an OpenFst file, not a lattice archive.",
-}
-_ONLY_EMPTY_LATTICES = re.compile(rb"(\S+ \r?\n\r?\n)+\Z")
 
 
 class Input(NamedTuple):
@@ -63,34 +35,9 @@ def list_inputs(inputs: Iterable[PathLike]) -> list[Input]:
     return found
 
 
-def format_of(stream: Stream, is_expected: bool) -> Format | None:
-    head = stream.data[:_HEAD_BYTES].tobytes()
-    for name, sign in _SIGNS.items():
-        if sign.match(head):
-            return name
-    for name, sign in _WEAK_SIGNS.items() if is_expected else ():
-        if sign.match(head):
-            return name
-    return "kaldi-text" if _ONLY_EMPTY_LATTICES.match(head) else None
-
-
 def is_failed_job(stream: Stream) -> bool:
     """Archives of other things are passed over, but an empty one may be what a dead decoder left."""
     return bool(stream.damage or (not len(stream.data) and stream.path.suffix in (".ark", ".gz")))
-
-
-def why_unreadable(stream: Stream) -> str:
-    head = stream.data[:_HEAD_BYTES].tobytes()
-    if stream.damage:
-        return f"is cut short or damaged ({stream.damage})."
-    if not head.strip():
-        return "is empty: the job that wrote it failed."
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "is not UTF-8 text. Save the file as UTF-8."
-    for sign, complaint in _OTHER_FORMATS.items():
-        if sign in head:
-            return complaint
-    return 'is not a Kaldi lattice archive, an HTK SLF lattice, or JSON Lines of {"id", "text"}.'
 
 
 def _folder_inputs(folder: Path) -> list[Input]:

@@ -1,13 +1,12 @@
 """What Kaldi lattices do not record, found in the files beside them."""
 
-import os
 import re
 from pathlib import Path
 
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import read_text
 from lattice_ie.formats.context import Context
-from lattice_ie.formats.stream import STANDARD_INPUT, Stream
+from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.symbols import SymbolTable
 
 _USUAL_SCALE = 0.1
@@ -19,9 +18,9 @@ def find_symbol_table(stream: Stream, context: Context) -> SymbolTable:
     """`--words`, the `words.txt` beside the lattices, or that of the model's graph."""
     if context.options.words is not None:
         return context.symbol_table(Path(context.options.words))
-    found = _beside(stream, "words.txt", folders=1)
+    found = stream.beside("words.txt")
     if not found and stream.path.name.startswith("lat."):
-        models = dict.fromkeys(place.parent.parent for place in _places(stream))
+        models = dict.fromkeys(place.parent.parent for place in stream.places)
         found = [path for model in models for path in sorted(model.glob("graph*/words.txt"))]
     if not found:
         raise InputError(stream.name, "holds word ids. Pass the decoding graph's words.txt with --words.")
@@ -35,14 +34,14 @@ def find_acoustic_scale(stream: Stream, context: Context) -> float:
     """0.1 suits GMM decodes and chain recipes, which multiply their acoustic costs by 10."""
     if context.options.acoustic_scale is not None:
         return context.options.acoustic_scale
-    for log in _beside(stream, "log/decode.1.log", folders=1):
+    for log in stream.beside("log/decode.1.log"):
         with log.open("rb") as file:
             # queue.pl and slurm.pl write other comments before the command.
             command = b"".join(line for line in file.readlines(1 << 16) if line.startswith(b"#"))
         if b"latgen" in command:
             unscaled = _DECODED_AT_SCALE_ONE.search(command) and b"lattice-scale" not in command
             return 1.0 if unscaled else _USUAL_SCALE
-    is_ctc = _beside(stream, "tokens.txt", folders=1)
+    is_ctc = stream.beside("tokens.txt")
     return 1.0 if is_ctc else _USUAL_SCALE
 
 
@@ -54,10 +53,10 @@ def find_frame_shift(stream: Stream, context: Context, frames: dict[str, int]) -
     of_features = data.path / "frame_shift" if data else None
     shift = _positive_number(of_features) if of_features and of_features.is_file() else _USUAL_SHIFT
     # As in Kaldi's scoring scripts, a frame_shift beside the model already includes the subsampling.
-    for stated in map(_positive_number, _beside(stream, "frame_shift", folders=2)):
+    for stated in map(_positive_number, stream.beside("frame_shift", folders=2)):
         if stated != shift:
             return stated, True
-    for factor in _beside(stream, "frame_subsampling_factor", folders=2):
+    for factor in stream.beside("frame_subsampling_factor", folders=2):
         return shift * _positive_number(factor), True
     lengths = {utterance: data.length(utterance) for utterance in frames} if data else {}
     measured = [length / frames[each] for each, length in lengths.items() if length and frames[each]]
@@ -67,21 +66,6 @@ def find_frame_shift(stream: Stream, context: Context, frames: dict[str, int]) -
     ratio = sorted(measured)[len(measured) // 2] / shift
     is_subsampled = 2 <= round(ratio) <= 8 and abs(ratio - round(ratio)) < 0.1 * ratio
     return shift * (round(ratio) if is_subsampled else 1), True
-
-
-def _beside(stream: Stream, name: str, folders: int) -> list[Path]:
-    """The files of this name in the lattices' folder and, if `folders` is 2, in the model's above it."""
-    searched = (
-        folder for place in _places(stream) for folder in (place.parent, place.parent.parent)[:folders]
-    )
-    return [folder / name for folder in dict.fromkeys(searched) if (folder / name).is_file()]
-
-
-def _places(stream: Stream) -> list[Path]:
-    """The lattice file as it was named, then where any link leads."""
-    if stream.path == STANDARD_INPUT:
-        return []
-    return [Path(os.path.normpath(stream.path.absolute())), stream.path.resolve()]
 
 
 def _positive_number(path: Path) -> float:

@@ -1,9 +1,32 @@
 """What a user can tell the readers."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
+
+Format = Literal[
+    "kaldi",
+    "kaldi-text",
+    "slf",
+    "k2",
+    "k2-torch",
+    "openfst",
+    "openfst-text",
+    "openfst-archive",
+    "openfst-archive-text",
+    "sphinx",
+    "plf",
+    "sausages",
+    "mesh",
+    "nbest",
+    "ctm",
+    "whisper",
+    "lhotse",
+    "documents",
+    "text",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,7 +36,8 @@ class ReadOptions:
     words: PathLike | None = None
     """The `words.txt` of lattices that hold word ids."""
     data: PathLike | None = None
-    """A Kaldi data folder."""
+    """A Kaldi data folder, Lhotse manifests or an RTTM file."""
+    input_format: Format | None = None
     acoustic_scale: float | None = None
     lm_scale: float | None = None
     word_penalty: float | None = None
@@ -21,6 +45,8 @@ class ReadOptions:
     frame_shift: float | None = None
 
     def __post_init__(self) -> None:
+        if self.input_format not in (None, *get_args(Format)):
+            raise LatticeIEError(f"--from must be one of {', '.join(get_args(Format))}.")
         _check_range("--acoustic-scale", self.acoustic_scale, 0, 1e6)
         _check_range("--lm-scale", self.lm_scale, 0, 1e6)
         _check_range("--word-penalty", self.word_penalty, -1e6, 1e6)

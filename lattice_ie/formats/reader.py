@@ -1,25 +1,40 @@
 """Inputs of any format as one stream of batches."""
 
+import importlib
 from collections.abc import Callable, Iterable, Iterator
 
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike
-from lattice_ie.formats import kaldi
 from lattice_ie.formats.context import Context, Outcome
-from lattice_ie.formats.documents import read_documents
-from lattice_ie.formats.inputs import Format, Input, format_of, is_failed_job, list_inputs, why_unreadable
-from lattice_ie.formats.options import ReadOptions
-from lattice_ie.formats.slf import read_slf
+from lattice_ie.formats.inputs import Input, is_failed_job, list_inputs
+from lattice_ie.formats.options import Format, ReadOptions
+from lattice_ie.formats.signs import format_of, why_unreadable
 from lattice_ie.formats.stream import Stream, open_stream
 from lattice_ie.lattice.batch import LatticeBatch, concatenate
 
 _BATCH_ARCS = 25_000  # Enough to hide the cost of calling kernels, few enough to stay in the cache.
-_READERS: dict[Format, Callable[[Stream, Context], Iterator[Outcome]]] = {
-    "kaldi-binary": kaldi.read_binary,
-    "kaldi-text": kaldi.read_text,
-    "slf": read_slf,
-    "documents": read_documents,
+_READERS: dict[Format, str] = {
+    "kaldi": "kaldi.read_binary",
+    "kaldi-text": "kaldi.read_text",
+    "slf": "slf.read_slf",
+    "k2": "k2.read_text",
+    "k2-torch": "k2.read_torch",
+    "openfst": "openfst.read_binary",
+    "openfst-text": "openfst.read_text",
+    "openfst-archive": "openfst.read_archive",
+    "openfst-archive-text": "openfst.read_text",
+    "sphinx": "sphinx.read_sphinx",
+    "plf": "plf.read_plf",
+    "sausages": "sausages.read_sausages",
+    "mesh": "mesh.read_mesh",
+    "nbest": "nbest.read_nbest",
+    "ctm": "ctm.read_ctm",
+    "whisper": "whisper.read_whisper",
+    "lhotse": "lhotse.read_lhotse",
+    "documents": "documents.read_documents",
+    "text": "documents.read_transcripts",
 }
+"""Modules of this folder and their functions. A module is imported when a file needs it."""
 
 
 class Reader:
@@ -70,9 +85,17 @@ class Reader:
     def _read(self, each: Input) -> Iterator[Outcome]:
         before = self.bytes_read
         with open_stream(each.path) as stream:
-            if found := format_of(stream, each.is_expected):
-                for outcome in _READERS[found](stream, self.context):
+            if found := self.context.options.input_format or format_of(stream, each.is_expected):
+                stream.origin.format = found
+                for outcome in _reader_of(found)(stream, self.context):
+                    for header in outcome.headers if isinstance(outcome, LatticeBatch) else ():
+                        header.origin = stream.origin
                     self.bytes_read = before + stream.bytes_read
                     yield outcome
             elif each.is_expected or is_failed_job(stream):
                 raise InputError(stream.name, why_unreadable(stream))
+
+
+def _reader_of(name: Format) -> Callable[[Stream, Context], Iterator[Outcome]]:
+    module, function = _READERS[name].split(".")
+    return getattr(importlib.import_module(f"lattice_ie.formats.{module}"), function)  # type: ignore[no-any-return]

@@ -15,11 +15,15 @@ from isal import igzip, isal_zlib
 from lattice_ie.errors import InputError
 from lattice_ie.formats.scanning import count_newlines
 from lattice_ie.jit import Bytes
+from lattice_ie.lattice.batch import Origin
 
 STANDARD_INPUT = Path("-")
 CHUNK_BYTES = 2_000_000
 MAX_ENTRY_BYTES = 1 << 30
-_EXTENSIONS = re.compile(r"(?<=.)(\.(lat|lattice|slf|htk|txt))*(\.[a-z]{1,4})?(\.gz)?$", re.IGNORECASE)
+_EXTENSIONS = re.compile(
+    r"(?<=.)(\.(lat|lattice|slf|htk|fsa|fsavec|fst|txt))*(\.[a-z]{1,4}|\.nbest|\.jsonl)?(\.gz)?$",
+    re.IGNORECASE,
+)
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _GZIP_STEP = 1 << 16  # A read that meets damage loses all that it has unpacked.
 
@@ -36,6 +40,7 @@ class Stream:
         """Nothing follows `data`."""
         self.damage: str | None = None
         """Why the file ended early, if it did."""
+        self.origin = Origin()
         self._lines_done = 0
         self._file = file
         self._content = content
@@ -84,6 +89,28 @@ class Stream:
                 self._read_more()
         if self.damage:
             raise InputError(self.name, f"is cut short or damaged ({self.damage}); the rest is lost.")
+
+    def whole(self) -> bytes:
+        """All that is left, for a format that cannot be parsed in pieces."""
+        while not self.at_end:
+            if len(self.data) >= MAX_ENTRY_BYTES:
+                raise InputError(self.name, "is larger than the limit of 1 GB for its format. Split it.")
+            self._read_more()
+        if self.damage:
+            raise InputError(self.name, f"is cut short or damaged ({self.damage}).")
+        return self.data.tobytes()
+
+    def beside(self, name: str, folders: int = 1) -> list[Path]:
+        """The files of this name in this file's folder and, if `folders` is 2, in the one above."""
+        searched = (folder for place in self.places for folder in place.parents[:folders])
+        return [folder / name for folder in dict.fromkeys(searched) if (folder / name).is_file()]
+
+    @property
+    def places(self) -> list[Path]:
+        """The file as it was named, then where any link leads."""
+        if self.path == STANDARD_INPUT:
+            return []
+        return [Path(os.path.normpath(self.path.absolute())), self.path.resolve()]
 
     def _read_more(self) -> None:
         filled = len(self.data)

@@ -4,7 +4,8 @@ States are numbered through the whole batch. Within a lattice they are in topolo
 the start, and every one lies on a complete path. Arcs are stored by source state.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -34,7 +35,9 @@ class Arcs(NamedTuple):
     graph_cost: Floats
     acoustic_cost: Floats
     posterior: Floats | None = None
-    """The producer's own posterior or word confidence."""
+    """The producer's own posterior."""
+    confidence: Floats | None = None
+    """Of a word in a transcript: the probability that it is right. It has no part in weighing paths."""
     frame_start: Ints | None = None
     """Where the arc's run of `LatticeBatch.frame_labels` begins."""
     frame_count: Ints | None = None
@@ -50,6 +53,19 @@ class States(NamedTuple):
     acoustic_cost: Floats
     frame_start: Ints | None = None
     frame_count: Ints | None = None
+
+
+@dataclass(slots=True)
+class Origin:
+    """How a file was read. All its lattices share one."""
+
+    format: str = ""
+    words: Path | None = None
+    """The table of the word ids that it holds."""
+    scale_from: str = "the format"
+    """Where the acoustic scale came from, in words or as a file's name; likewise the next two."""
+    shift_from: str | None = None
+    times_from: str | None = None
 
 
 @dataclass(slots=True)
@@ -76,6 +92,8 @@ class Header:
     offset: float | None = None
     """Where the utterance starts in the recording, in seconds, if a data folder says so."""
     end: float | None = None
+    channel: str | None = None
+    origin: Origin = field(default_factory=Origin)
 
     def failure(self, cause: str) -> InputError:
         return InputError(self.source, cause, self.id)
