@@ -120,6 +120,12 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--lm-scale", type=float, metavar="X")
     group.add_argument("--word-penalty", type=float, metavar="X", help="replaces an SLF header's wdpenalty")
     group.add_argument("--frame-shift", type=float, metavar="SECONDS")
+    group.add_argument("--transition-model", metavar="FILE", help="the final.mdl that aligns words")
+    group.add_argument("--word-boundary", metavar="FILE", help="its word_boundary.int")
+    group.add_argument("--tokens", metavar="FILE", help="the tokens.txt that aligns a CTC model's words")
+    group.add_argument(
+        "--allow-commands", action="store_true", help="run the commands in ark: and scp: inputs"
+    )
     parser.add_argument("--language", default="en", metavar="CODE", help="of the speech (default: en)")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="threads to use (default: 1)")
 

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from dataclasses import fields
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -17,16 +18,6 @@ from lattice_ie.cli.console import Console
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import replacing
 
-_READ_OPTIONS = (
-    "input_format",
-    "words",
-    "data",
-    "acoustic_scale",
-    "lm_scale",
-    "word_penalty",
-    "frame_shift",
-    "jobs",
-)
 _LINES_A_WRITE = 64
 
 
@@ -86,8 +77,8 @@ COMMANDS = {"extract": extract, "info": info, "compile": compile_, "apply": appl
 
 
 def _reading(call: Namespace, console: Console) -> dict[str, Any]:
-    options = {name: getattr(call, name) for name in _READ_OPTIONS}
-    return options | {"on_failure": console.fail, "on_progress": console.progress}
+    options = {field.name: getattr(call, field.name) for field in fields(lattice_ie.ReadOptions)}
+    return options | {"jobs": call.jobs, "on_failure": console.fail, "on_progress": console.progress}
 
 
 def _guard_inputs(output: Path | None, inputs: list[str | None]) -> None:

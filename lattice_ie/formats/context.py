@@ -1,7 +1,7 @@
 """What the readers of one run share."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from lattice_ie.formats.options import ReadOptions
 from lattice_ie.formats.scanning import WordCache
 from lattice_ie.formats.symbols import SymbolTable
 from lattice_ie.lattice.assemble import Draft, assemble
-from lattice_ie.lattice.batch import LatticeBatch
+from lattice_ie.lattice.batch import LatticeBatch, MarkFiles
 from lattice_ie.lattice.vocabulary import Vocabulary
 
 Outcome = LatticeBatch | InputError
@@ -23,22 +23,32 @@ _TOO_LONG = "has lattices that last longer than their segments. Check --frame-sh
 
 
 class Context:
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, may_lack_words: Container[str] = ()) -> None:
         self.options = options
+        self.may_lack_words = may_lack_words
+        """The formats whose word ids can do without a table in this job."""
         self.vocabulary = Vocabulary()
         self.data = None if options.data is None else DataFolder(Path(options.data))
-        self._symbol_tables: dict[Path, SymbolTable] = {}
+        self._symbol_tables: dict[Path | None, SymbolTable] = {}
+        self._aligners: dict[tuple[MarkFiles, ...], Callable[[LatticeBatch], LatticeBatch]] = {}
         self._word_caches: dict[Unquote, WordCache] = {}
         self._watcher: Callable[[SymbolTable], object] = lambda table: None
         self._warnings: set[str] = set()
         if options.words is not None:
             self.symbol_table(Path(options.words))
 
-    def symbol_table(self, path: Path) -> SymbolTable:
+    def symbol_table(self, path: Path | None) -> SymbolTable:
         if path not in self._symbol_tables:
             self._symbol_tables[path] = SymbolTable(path, self.vocabulary)
             self._watcher(self._symbol_tables[path])
         return self._symbol_tables[path]
+
+    def aligner(self, files: tuple[MarkFiles, ...]) -> Callable[[LatticeBatch], LatticeBatch] | None:
+        if files and files not in self._aligners:
+            from lattice_ie.formats.aligner import Aligner
+
+            self._aligners[files] = Aligner(files, self.warn_once)
+        return self._aligners.get(files)
 
     def watch_symbol_tables(self, watcher: Callable[[SymbolTable], object]) -> None:
         """Call `watcher` with each table that has been read or will be."""

@@ -1,38 +1,70 @@
 """Which files to read."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from lattice_ie.errors import LatticeIEError
+from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike
-from lattice_ie.formats.stream import STANDARD_INPUT, Stream
+from lattice_ie.formats.stream import STANDARD_INPUT, Stream, open_stream
 
+SPECIFIER = re.compile(r"((?:[a-z]{1,3},)*(?:ark|scp)(?:,[a-z]{1,3})*):(.+)", re.DOTALL)
 _JOB_FILE = re.compile(r"lat\.\d+(\.gz)?")
 _LATTICE_NAME = re.compile(r"(lat\.\d+|.*\.(lat|slf|htk)(\.\d+)?)(\.gz)?", re.IGNORECASE)
 
 
 class Input(NamedTuple):
     path: Path
-    is_expected: bool
+    is_expected: bool = True
     """It was asked for or has a lattice's name, so it is a failure if it holds none."""
+    open: Callable[[], Iterator[Stream | InputError]] | None = None
+    """For what is not simply the file's content."""
 
-
-def list_inputs(inputs: Iterable[PathLike]) -> list[Input]:
-    found = []
-    for path in map(Path, inputs):
-        if path.is_dir():
-            found += _folder_inputs(path)
-        elif path == STANDARD_INPUT or path.exists():
-            found.append(Input(path, True))
-        elif re.match(r"(ark|scp)(,\w+)*:", str(path)):
-            raise LatticeIEError(
-                f"{path}: specifiers cannot be read. Pass the archive's path, or - for a pipe."
-            )
+    def streams(self) -> Iterator[Stream | InputError]:
+        if self.open:
+            yield from self.open()
         else:
-            raise LatticeIEError(f"{path}: no such file or folder.")
-    return found
+            with open_stream(self.path) as stream:
+                yield stream
+
+
+def list_inputs(name: PathLike, allows_commands: bool) -> list[Input]:
+    path, specifier = Path(name), SPECIFIER.fullmatch(os.fspath(name))
+    if path == STANDARD_INPUT or os.path.exists(path):  # noqa: PTH110 (a long command is no error)
+        if path.is_dir():
+            return _folder_inputs(path)
+        return [_script(path, allows_commands) if path.suffix == ".scp" else Input(path)]
+    if not specifier:
+        raise LatticeIEError(f"{path}: no such file or folder.")
+    from lattice_ie.formats import specifiers
+
+    kinds, place = specifier[1].split(","), specifier[2]
+    if specifiers.is_command(place) and "ark" in kinds:
+        files = specifiers.files_unpacked_by(place)
+        if files is None and not allows_commands:
+            raise LatticeIEError(f"{name}: {specifiers.NOT_RUN} Or pipe its output to -.")
+        if files is None:
+            return [Input(STANDARD_INPUT, open=partial(specifiers.command_stream, place))]
+        return [each for file in files for each in list_inputs(file, allows_commands)]
+    if "ark" in kinds and specifiers.has_offset(place):
+        archive = Path(place.rpartition(":")[0])
+        return [Input(archive, open=partial(specifiers.script_streams, [(None, place)], archive, False))]
+    if place != "-" and not os.path.exists(place):  # noqa: PTH110
+        raise LatticeIEError(f"{place}: no such file.")
+    return [Input(Path(place)) if "ark" in kinds else _script(Path(place), allows_commands)]
+
+
+def _script(path: Path, allows_commands: bool) -> Input:
+    from lattice_ie.formats.specifiers import script_rows, script_streams
+
+    def streams() -> Iterator[Stream | InputError]:
+        with open_stream(path) as script:
+            yield from script_streams(script_rows(script), path, allows_commands)
+
+    return Input(path, open=streams)
 
 
 def is_failed_job(stream: Stream) -> bool:

@@ -1,5 +1,6 @@
 """Kaldi lattice archives, compact and plain, binary and text."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -8,29 +9,24 @@ import numpy as np
 from lattice_ie.errors import InputError
 from lattice_ie.formats import kaldi_columns as verdicts
 from lattice_ie.formats.context import Context, Outcome
-from lattice_ie.formats.kaldi_binary import parse_binary
+from lattice_ie.formats.frames import Clock
+from lattice_ie.formats.kaldi_binary import next_entry, parse_binary
 from lattice_ie.formats.kaldi_columns import Columns
-from lattice_ie.formats.kaldi_setup import find_acoustic_scale, find_frame_shift, find_symbol_table
+from lattice_ie.formats.kaldi_setup import find_acoustic_scale, find_symbol_table
 from lattice_ie.formats.kaldi_text import MAX_STATE_ID, parse_text
 from lattice_ie.formats.scanning import NOT_UTF8
 from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.symbols import SymbolTable
-from lattice_ie.jit import Bools, Floats, Ints, Records, kernel
+from lattice_ie.jit import Bools, Ints, Records
 from lattice_ie.lattice.assemble import Draft, Edges
-from lattice_ie.lattice.batch import Arcs, Header, LatticeBatch, States, Topology
-from lattice_ie.lattice.posteriors import forward_backward
+from lattice_ie.lattice.batch import Arcs, Header, States
 
 _COUNTS = ("states", "arcs")
 _REST_LOST = " Nothing after it in this file can be read."
-_FASTEST_WORDS_A_SECOND = 5
-_SUBSAMPLED = (
-    "nothing beside it gives the frame shift, and at {} s the speech would be too fast. "
-    "For a chain model pass --frame-shift 0.03, or the segments with --data."
-)
 _BINARY_FAULTS = {
     verdicts.CUT_SHORT: "is cut short: the file ends inside it.",
-    verdicts.NOT_A_LATTICE: "is not a binary Kaldi lattice." + _REST_LOST,
-    verdicts.BAD_COUNT: "is damaged: it has an impossible count or label." + _REST_LOST,
+    verdicts.NOT_A_LATTICE: "is not a binary Kaldi lattice.",
+    verdicts.BAD_COUNT: "is damaged: it has an impossible count or label.",
 }
 _TEXT_FAULTS = {
     verdicts.BAD_ROW: "is not a row of a Kaldi lattice",
@@ -51,8 +47,8 @@ class _Archive:
         self._stream = stream
         self._context = context
         self._acoustic_scale = find_acoustic_scale(stream, context)
-        self._frame_shift: float | None = None
-        self._rate_is_checked = False
+        self._clock = Clock(stream, context)
+        self._is_lost = False
         self._holds_words: bool | None = None
 
     @cached_property
@@ -60,14 +56,19 @@ class _Archive:
         return find_symbol_table(self._stream, self._context)
 
     def parse_binary(self) -> tuple[int, list[Outcome]]:
-        used, count, columns = parse_binary(self._stream.data, self._stream.at_end)
+        data = self._stream.data
+        if self._is_lost:
+            skipped, is_found = next_entry(data, 0)
+            self._is_lost = not is_found
+            if skipped or self._is_lost:
+                return len(data) if self._is_lost and self._stream.at_end else skipped, []
+        used, count, columns = parse_binary(data, self._stream.at_end)
         if not count:
             return used, []
         entries = columns.entries[: count + 1]
         faults = {}
         if verdict := entries["verdict"][-1]:
-            faults[count - 1] = _BINARY_FAULTS[verdict]
-            self._stream.at_end = True
+            faults[count - 1], self._is_lost = _BINARY_FAULTS[verdict], True
         headers = self._headers(entries)
         words = self._translate(columns.word[: entries["arcs"][-1]], entries, headers, faults)
         return used, self._build(columns, entries, headers, words, faults)
@@ -82,6 +83,8 @@ class _Archive:
             faults[index] = f"is damaged: line {line} {_TEXT_FAULTS[verdict]}: {row!r}."
         if not count:
             return used, []
+        if used == len(self._stream.data) and _ends_in_the_middle(self._stream, columns, entries):
+            faults.setdefault(count - 1, _BINARY_FAULTS[verdicts.CUT_SHORT])
         headers = self._headers(entries)
         words = self._spell(columns.word[: entries["arcs"][-1]], spellings, entries, headers, faults)
         return used, self._build(columns, entries, headers, words, faults)
@@ -156,39 +159,17 @@ class _Archive:
         batch, failures = self._context.build(
             Draft(headers, edges, arcs, states, self._context.vocabulary, labels), faults
         )
-        self._set_times(batch)
-        return [*failures, batch]
-
-    def _set_times(self, batch: LatticeBatch) -> None:
-        if batch.arcs.frame_count is None or batch.states.frame_count is None:
-            return
-        totals = np.zeros(len(batch))
-        _count_frames(
-            batch.topology, batch.arcs.frame_count, batch.states.frame_count, batch.states.time, totals
-        )
-        timed = [
-            (header, total) for header, total in zip(batch.headers, totals.tolist(), strict=True) if total
-        ]
-        shift = self._frame_shift
-        if shift is None:
-            frames = {header.id: int(total) for header, total in timed}
-            shift, is_known = find_frame_shift(self._stream, self._context, frames)
-            self._frame_shift = shift if is_known else None
-            if not is_known and not self._rate_is_checked and _seems_subsampled(batch, totals, shift):
-                self._context.warn_once(self._stream.name, _SUBSAMPLED.format(shift))
-            self._rate_is_checked = True
-        batch.states.time[:] *= shift
-        for header, total in timed:
-            # Only the model can tell whether the words were lined up with their frames.
-            header.timing, header.frame_shift, header.duration = "approximate", shift, total * shift
-        self._context.fit_to_segments(batch)
+        return [*failures, self._clock.timed(batch)]
 
 
-def _seems_subsampled(batch: LatticeBatch, frames: Floats, shift: float) -> bool:
-    """Whether the best paths would be spoken faster than anyone speaks."""
-    words = batch.arcs.word[forward_backward(batch).best_arcs]
-    n_words = np.count_nonzero(batch.vocabulary.key_of_word[words])
-    return bool(n_words >= 30 and n_words > _FASTEST_WORDS_A_SECOND * frames.sum() * shift > 0)
+def _ends_in_the_middle(stream: Stream, columns: Columns, entries: Records) -> bool:
+    """The last blank line is optional, so a cut shows only in states that lead nowhere."""
+    if re.search(rb"\n[ \t\r]*\n\s*\Z", stream.data[-64:].tobytes()):
+        return False
+    states, arcs = (slice(*entries[name][-2:]) for name in _COUNTS)
+    leads_on = np.isfinite(columns.final_graph_cost[states])
+    leads_on[columns.source[arcs]] = True
+    return not leads_on.all()
 
 
 def _first_arcs(entries: Records, marked: Bools) -> dict[int, int]:
@@ -196,14 +177,3 @@ def _first_arcs(entries: Records, marked: Bools) -> dict[int, int]:
     arcs = np.flatnonzero(marked)
     bounds = np.searchsorted(arcs, entries["arcs"])
     return {index: int(arcs[bounds[index]]) for index in np.flatnonzero(np.diff(bounds)).tolist()}
-
-
-@kernel
-def _count_frames(topology: Topology, on_arc: Ints, at_end: Ints, before: Floats, totals: Floats) -> None:
-    for lattice in range(len(totals)):
-        first, end = topology.state_offsets[lattice], topology.state_offsets[lattice + 1]
-        for arc in range(topology.arc_offsets[first], topology.arc_offsets[end]):
-            target = topology.target[arc]
-            before[target] = max(before[target], before[topology.source[arc]] + on_arc[arc])
-        for state in range(first, end):
-            totals[lattice] = max(totals[lattice], before[state] + at_end[state])

@@ -1,5 +1,6 @@
 """Kaldi's binary lattice archives: entries of a key, a space and an OpenFst vector FST."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from lattice_ie.formats.scanning import single, skip_space, token_end
 from lattice_ie.jit import Bytes, Ints, inlined, kernel, unsigned, wide
 
 MAGIC = b"\xd6\xfd\xb2\x7e"
+_VECTOR = re.compile(b" " + MAGIC + b"\6\0\0\0vector")
+_LONGEST_KEY = 1024
 _ARC_TYPES = (b"compactlattice44", b"compactlattice84", b"lattice4", b"lattice8")
 _PREAMBLES = [MAGIC + b"\6\0\0\0vector" + len(name).to_bytes(4, "little") + name for name in _ARC_TYPES]
 _PREAMBLE_BYTES = np.array([list(preamble.ljust(34, b"\0")) for preamble in _PREAMBLES], np.uint8)
@@ -26,10 +29,37 @@ _FLAGS, _START, _N_STATES, _HEADER_SIZE = 1, 4, 6, 10
 
 
 def parse_binary(data: Bytes, at_end: bool) -> tuple[int, int, Columns]:
-    """The bytes used, the number of entries, and their columns. A faulty entry is the last."""
+    """The bytes used, the number of entries, and their columns.
+
+    A faulty entry is the last, and only its key counts as used.
+    """
     size = len(data)
     columns = new_columns(entries=size // 64, states=size // 16, arcs=size // 20, frames=size // 4)
-    return *_parse_entries(data, at_end, columns), columns
+    used, count = _parse_entries(data, at_end, columns)
+    entry = columns.entries[max(count, 1)]
+    # A count that is too high looks like a cut, until another entry turns up inside this one.
+    is_stuck = not count and used < size
+    if (is_stuck or (count and entry["verdict"] == CUT_SHORT)) and next_entry(data, entry["key_end"] + 2)[1]:
+        entry["verdict"], count = BAD_COUNT, max(count, 1)
+    if count and entry["verdict"] != SOUND:
+        used = min(int(entry["key_end"]) + 2, size)
+    return used, count, columns
+
+
+def next_entry(data: Bytes, at: int) -> tuple[int, bool]:
+    """Where the next entry begins and True; or how much can be skipped before more is read, and False."""
+    found = _VECTOR.search(data.data, at)
+    return (
+        (entry_start(data.data, found.start() + 1), True)
+        if found
+        else (max(len(data) - _LONGEST_KEY, 0), False)
+    )
+
+
+def entry_start(data: Any, after_key: int) -> int:
+    """An FST's last byte is the high one of a small number, so a key begins after a control character."""
+    before = bytes(data[max(after_key - _LONGEST_KEY, 0) : after_key - 1])
+    return after_key - 1 - len(re.split(rb"[\0- ]", before)[-1])
 
 
 @kernel

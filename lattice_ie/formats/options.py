@@ -1,6 +1,7 @@
 """What a user can tell the readers."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 from lattice_ie.errors import LatticeIEError
@@ -27,6 +28,8 @@ Format = Literal[
     "documents",
     "text",
 ]
+AUTOMATA = ("k2", "k2-torch", "openfst", "openfst-text", "openfst-archive", "openfst-archive-text")
+"""Formats that are often used with no word table."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,10 +46,20 @@ class ReadOptions:
     word_penalty: float | None = None
     """Replaces an SLF header's `wdpenalty`, as a natural logarithm."""
     frame_shift: float | None = None
+    transition_model: PathLike | None = None
+    """The Kaldi model that aligns words, with `word_boundary`."""
+    word_boundary: PathLike | None = None
+    tokens: PathLike | None = None
+    """The `tokens.txt` of a CTC model."""
+    allow_commands: bool = False
+    """Run the shell commands in specifiers and script files."""
 
     def __post_init__(self) -> None:
         if self.input_format not in (None, *get_args(Format)):
             raise LatticeIEError(f"--from must be one of {', '.join(get_args(Format))}.")
+        for path in (self.transition_model, self.word_boundary, self.tokens):
+            if path is not None and not Path(path).is_file():
+                raise LatticeIEError(f"{path}: no such file.")
         _check_range("--acoustic-scale", self.acoustic_scale, 0, 1e6)
         _check_range("--lm-scale", self.lm_scale, 0, 1e6)
         _check_range("--word-penalty", self.word_penalty, -1e6, 1e6)

@@ -1,7 +1,11 @@
 """Inputs of any format as one stream of batches."""
 
 import importlib
-from collections.abc import Callable, Iterable, Iterator
+import io
+import os
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike
@@ -9,7 +13,7 @@ from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.inputs import Input, is_failed_job, list_inputs
 from lattice_ie.formats.options import Format, ReadOptions
 from lattice_ie.formats.signs import format_of, why_unreadable
-from lattice_ie.formats.stream import Stream, open_stream
+from lattice_ie.formats.stream import STANDARD_INPUT, Stream, stream_of
 from lattice_ie.lattice.batch import LatticeBatch, concatenate
 
 _BATCH_ARCS = 25_000  # Enough to hide the cost of calling kernels, few enough to stay in the cache.
@@ -35,18 +39,38 @@ _READERS: dict[Format, str] = {
     "text": "documents.read_transcripts",
 }
 """Modules of this folder and their functions. A module is imported when a file needs it."""
+_SECOND_CHOICES: tuple[Format, ...] = (
+    "sausages",
+    "nbest",
+    "openfst-archive",
+    "openfst-archive-text",
+    "whisper",
+    "ctm",
+    "openfst",
+    "openfst-text",
+    "lhotse",
+)
+_Parser = Callable[[Stream, Context], Iterator[Outcome]]
 
 
 class Reader:
     """Yields batches in input order, and an error for each file or utterance that is in none."""
 
-    def __init__(self, inputs: Iterable[PathLike], options: ReadOptions) -> None:
-        self._names = list(inputs)
-        self._inputs = list_inputs(self._names)
-        self.context = Context(options)
-        self._sizes = [each.path.stat().st_size if each.path.is_file() else 0 for each in self._inputs]
-        self.total_bytes = sum(self._sizes)
+    def __init__(
+        self, inputs: Iterable[Any], options: ReadOptions, may_lack_words: Container[str] = ()
+    ) -> None:
+        """An input is a path, a specifier, or k2 lattices in memory."""
+        self._given = [
+            (each, list_inputs(each, options.allow_commands) if isinstance(each, str | os.PathLike) else None)
+            for each in inputs
+        ]
+        self.context = Context(options, may_lack_words)
+        self.paths = {each.path for _, listed in self._given for each in listed or ()}
+        """The files that are or may be read. Those that a script names join them as it goes."""
+        self.total_bytes = sum(_size(each) for _, listed in self._given for each in listed or ())
         self.bytes_read = 0
+        self.first_format: str | None = None
+        """That of the first lattice."""
 
     def __iter__(self) -> Iterator[Outcome]:
         waiting: list[LatticeBatch] = []
@@ -59,6 +83,7 @@ class Reader:
             if isinstance(outcome, InputError):
                 yield outcome
             elif len(outcome):
+                self.first_format = self.first_format or outcome.headers[0].origin.format
                 waiting.append(outcome)
                 n_arcs += len(outcome.arcs.word) + len(outcome)
             if n_arcs >= _BATCH_ARCS:
@@ -67,35 +92,83 @@ class Reader:
         if waiting:
             yield concatenate(waiting)
         if not found_any:
-            raise LatticeIEError(f"No lattices were found in {', '.join(map(str, self._names))}.")
+            names = (str(name) if listed is not None else "k2's lattices" for name, listed in self._given)
+            raise LatticeIEError(f"No lattices were found in {', '.join(names)}.")
 
     def _outcomes(self) -> Iterator[Outcome]:
-        for each, size in zip(self._inputs, self._sizes, strict=True):
-            done = self.bytes_read + size
-            try:
-                yield from self._read(each)
-            except InputError as error:
-                yield error
-            except LatticeIEError as error:  # About a file beside this one.
-                yield InputError(str(each.path), f"cannot be read because of {error}")
-            except OSError as error:
-                yield InputError(str(each.path), f"{error.strerror}.")
-            self.bytes_read = done
+        for name, listed in self._given:
+            if listed is None:
+                from lattice_ie.formats.k2 import read_live
 
-    def _read(self, each: Input) -> Iterator[Outcome]:
-        before = self.bytes_read
-        with open_stream(each.path) as stream:
-            if found := self.context.options.input_format or format_of(stream, each.is_expected):
-                stream.origin.format = found
-                for outcome in _reader_of(found)(stream, self.context):
-                    for header in outcome.headers if isinstance(outcome, LatticeBatch) else ():
-                        header.origin = stream.origin
-                    self.bytes_read = before + stream.bytes_read
-                    yield outcome
-            elif each.is_expected or is_failed_job(stream):
-                raise InputError(stream.name, why_unreadable(stream))
+                stream = stream_of(STANDARD_INPUT, io.BufferedReader(io.BytesIO()), "k2's lattices")
+                yield from self._parse(stream, "k2-torch", partial(read_live, name))
+            else:
+                yield from self._read_all(name, listed)
+
+    def _read_all(self, name: PathLike, listed: list[Input]) -> Iterator[Outcome]:
+        """What may be a graph, a reference or a decode's result is read only where lattices are lacking."""
+        put_off: dict[Format, list[Input]] = {}
+        has_lattices = False
+        for each in listed:
+            for outcome in self._read(each, put_off):
+                has_lattices |= isinstance(outcome, LatticeBatch)
+                yield outcome
+        for kind in filter(put_off.__contains__, _SECOND_CHOICES):
+            if has_lattices:
+                example = put_off[kind][0].path
+                self.context.warn_once(
+                    str(name), f"its {kind} files, such as {example}, are read only by name."
+                )
+                continue
+            has_lattices = True
+            self.bytes_read -= sum(map(_size, put_off[kind]))
+            for each in put_off[kind]:
+                yield from self._read(each._replace(is_expected=True), put_off)
+
+    def _read(self, each: Input, put_off: dict[Format, list[Input]]) -> Iterator[Outcome]:
+        done = self.bytes_read + _size(each)
+        try:
+            for stream in each.streams():
+                if isinstance(stream, InputError):
+                    yield stream
+                    continue
+                self.paths.add(stream.path)
+                named = self.context.options.input_format
+                found = named if named and each.is_expected else format_of(stream, each.is_expected)
+                if found and named not in (None, found):
+                    continue
+                if found in _SECOND_CHOICES and not (each.is_expected or named):
+                    put_off.setdefault(found, []).append(each)
+                elif found:
+                    yield from self._parse(stream, found, _reader_of(found))
+                elif each.is_expected or is_failed_job(stream):
+                    yield InputError(stream.name, why_unreadable(stream))
+        except InputError as error:
+            yield error
+        except OSError as error:
+            yield InputError(str(each.path), f"{error.strerror}.")
+        self.bytes_read = done
+
+    def _parse(self, stream: Stream, found: Format, parse: _Parser) -> Iterator[Outcome]:
+        before, stream.origin.format = self.bytes_read, found
+        if self.context.options.acoustic_scale is not None:
+            stream.origin.scale_from = "--acoustic-scale"
+        try:
+            for outcome in parse(stream, self.context):
+                for header in outcome.headers if isinstance(outcome, LatticeBatch) else ():
+                    header.origin = stream.origin
+                self.bytes_read = before + stream.bytes_read
+                yield outcome
+        except InputError as error:
+            yield error
+        except LatticeIEError as error:  # About a file beside this one.
+            yield InputError(stream.name, f"cannot be read because of {error}")
 
 
-def _reader_of(name: Format) -> Callable[[Stream, Context], Iterator[Outcome]]:
+def _size(each: Input) -> int:
+    return each.path.stat().st_size if each.path.is_file() and not each.open else 0
+
+
+def _reader_of(name: Format) -> _Parser:
     module, function = _READERS[name].split(".")
     return getattr(importlib.import_module(f"lattice_ie.formats.{module}"), function)  # type: ignore[no-any-return]

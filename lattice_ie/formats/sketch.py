@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from lattice_ie.formats.context import Context, Outcome
+from lattice_ie.formats.stream import Stream
+from lattice_ie.formats.symbols import MISSING, SymbolTable
+from lattice_ie.jit import Ints
 from lattice_ie.lattice.assemble import Draft, Edges
 from lattice_ie.lattice.batch import Arcs, Header, States, offsets_of
 from lattice_ie.lattice.positions import MAX_SECONDS
@@ -29,6 +32,8 @@ class Sketch:
     """A merged score goes here, so that no acoustic scale applies to it."""
     acoustic_cost: Column | None = None
     confidence: Column | None = None
+    frame_label: Column | None = None
+    """Of the one frame that each arc takes, or 0 if it takes none."""
     time: Column | None = None
     """By state. The reader sets the header's `timing` and `duration` to go with it."""
     start: int = 0
@@ -36,6 +41,23 @@ class Sketch:
     """The graph cost of each final state."""
     fault: str | None = None
     """Why the lattice is left out. It completes the sentence "utterance X ..."."""
+
+    def with_ids(self, ids: Ints, table: SymbolTable) -> "Sketch":
+        """Take the words from ids that are not negative."""
+        self.word = words = table.translate(ids)
+        lacking = ids[words == MISSING]
+        return Sketch(self.header, fault=table.complaint(lacking[0])) if len(lacking) else self
+
+
+def merged_header(
+    name: str, n_states: int, n_arcs: int, stream: Stream, context: Context, is_merged: bool = True
+) -> Header:
+    """For a format whose scores need no scale, and which may not tell sound from language."""
+    acoustic_scale, lm_scale = context.options.acoustic_scale, context.options.lm_scale
+    if is_merged and acoustic_scale not in (None, 1):
+        context.warn_once(stream.name, "has one merged score, which only --lm-scale scales.")
+    acoustic_scale, lm_scale = (1.0 if scale is None else scale for scale in (acoustic_scale, lm_scale))
+    return Header(name, stream.name, n_states, n_arcs, acoustic_scale, lm_scale)
 
 
 def build(sketches: list[Sketch], context: Context) -> list[Outcome]:
@@ -64,13 +86,19 @@ def build(sketches: list[Sketch], context: Context) -> list[Outcome]:
     arcs = Arcs(word, column("graph_cost", float, n_arcs), column("acoustic_cost", float, n_arcs))
     if any(sketch.confidence is not None for sketch in sketches):
         arcs = arcs._replace(confidence=column("confidence", float, n_arcs, 1.0))
+    states, labels = States(time, final_cost, np.zeros(len(final_cost))), None
+    if any(sketch.frame_label is not None for sketch in sketches):
+        labels, no_frames = column("frame_label", np.int32, n_arcs), np.zeros(len(time), np.int32)
+        arcs = arcs._replace(frame_start=np.arange(len(labels), dtype=np.int32), frame_count=np.sign(labels))
+        states = states._replace(frame_start=no_frames, frame_count=no_frames)
     starts = np.array([sketch.start for sketch in sketches], np.int32)
     draft = Draft(
         [sketch.header for sketch in sketches],
         Edges(state_offsets, offsets_of(n_arcs), starts, source, target),
         arcs,
-        States(time, final_cost, np.zeros(len(final_cost))),
+        states,
         context.vocabulary,
+        labels,
     )
     batch, failures = context.build(draft, faults)
     context.fit_to_segments(batch)

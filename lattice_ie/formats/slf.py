@@ -31,7 +31,6 @@ class _File:
         self._stream = stream
         self._context = context
         self._sublattices: dict[str, Network] = {}
-        self._unnamed = 0
 
     def parse(self) -> tuple[int, list[Outcome]]:
         data = self._stream.data
@@ -43,7 +42,12 @@ class _File:
             first_lines = data[body : body + 64 * (end_node - first_node + 2)]
             slf = SlfHeader(data[begin:body].tobytes(), first_lines.data)
             nodes, links = tables.nodes[first_node:end_node], tables.links[first_link:end_link]
-            header = Header(self._name(slf), self._stream.name, len(nodes), len(links))
+            header = Header(
+                slf.sublattice or slf.utterance or self._stream.next_name(),
+                self._stream.name,
+                len(nodes),
+                len(links),
+            )
             if slf.dialect not in word_ids:
                 known = self._context.word_cache(slf.dialect.word).ids(spellings)
                 word_ids[slf.dialect] = np.append(
@@ -65,12 +69,6 @@ class _File:
             except SlfError as error:
                 outcomes.append(header.failure(str(error)))
         return used, outcomes
-
-    def _name(self, slf: SlfHeader) -> str:
-        if name := slf.sublattice or slf.utterance:
-            return name
-        self._unnamed += 1
-        return self._stream.stem if self._unnamed == 1 else f"{self._stream.stem}-{self._unnamed}"
 
     def _network(self, slf: SlfHeader, nodes: Records, links: Records, word_ids: Ints) -> Network:
         for rows in (nodes, links):

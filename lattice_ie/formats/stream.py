@@ -5,7 +5,8 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -13,6 +14,7 @@ import numpy as np
 from isal import igzip, isal_zlib
 
 from lattice_ie.errors import InputError
+from lattice_ie.formats.companion import Companion, read_companion
 from lattice_ie.formats.scanning import count_newlines
 from lattice_ie.jit import Bytes
 from lattice_ie.lattice.batch import Origin
@@ -31,9 +33,9 @@ _Item = TypeVar("_Item")
 
 
 class Stream:
-    def __init__(self, path: Path, file: io.BufferedReader, content: io.BufferedIOBase) -> None:
+    def __init__(self, path: Path, file: io.BufferedReader, content: io.BufferedIOBase, name: str) -> None:
         self.path = path
-        self.name = "standard input" if path == STANDARD_INPUT else str(path)
+        self.name = name
         self.data: Bytes = np.empty(0, np.uint8)
         """The bytes that have been read and not yet parsed."""
         self.at_end = False
@@ -41,7 +43,7 @@ class Stream:
         self.damage: str | None = None
         """Why the file ended early, if it did."""
         self.origin = Origin()
-        self._lines_done = 0
+        self._lines_done = self._unnamed = 0
         self._file = file
         self._content = content
         self._read_more()
@@ -53,6 +55,11 @@ class Stream:
         """The file's name less its extensions; dots inside an utterance id stay."""
         name = os.fsencode(self.path.name).decode(errors="backslashreplace")
         return "stdin" if self.path == STANDARD_INPUT else _EXTENSIONS.sub("", name)
+
+    def next_name(self) -> str:
+        """The id of a lattice that has none."""
+        self._unnamed += 1
+        return self.stem if self._unnamed == 1 else f"{self.stem}-{self._unnamed}"
 
     @property
     def bytes_read(self) -> int:
@@ -105,6 +112,10 @@ class Stream:
         searched = (folder for place in self.places for folder in place.parents[:folders])
         return [folder / name for folder in dict.fromkeys(searched) if (folder / name).is_file()]
 
+    @cached_property
+    def companion(self) -> Companion:
+        return read_companion(self.places[-1]) if self.places and self.path.is_file() else Companion(0)
+
     @property
     def places(self) -> list[Path]:
         """The file as it was named, then where any link leads."""
@@ -127,11 +138,16 @@ class Stream:
         self.data = window[:filled]
 
 
+def stream_of(path: Path, file: io.BufferedReader, name: str) -> Stream:
+    """`path` is where the files that go with it are looked for."""
+    gzipped = file.peek(2).startswith(b"\x1f\x8b")
+    return Stream(path, file, igzip.IGzipFile(fileobj=file) if gzipped else file, name)
+
+
 @contextmanager
 def open_stream(path: Path) -> Iterator[Stream]:
-    with ExitStack() as stack:
-        file = cast(io.BufferedReader, sys.stdin.buffer)
-        if path != STANDARD_INPUT:
-            file = stack.enter_context(path.open("rb"))
-        gzipped = file.peek(2).startswith(b"\x1f\x8b")
-        yield Stream(path, file, stack.enter_context(igzip.IGzipFile(fileobj=file)) if gzipped else file)
+    if path == STANDARD_INPUT:
+        yield stream_of(path, cast(io.BufferedReader, sys.stdin.buffer), "standard input")
+    else:
+        with path.open("rb") as file:
+            yield stream_of(path, file, str(path))

@@ -7,7 +7,7 @@ import numpy as np
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import numbered_lines, read_text
-from lattice_ie.jit import Ints
+from lattice_ie.jit import Ints, scratch
 from lattice_ie.lattice.batch import look_up
 from lattice_ie.lattice.vocabulary import NO_WORD, Vocabulary
 
@@ -42,30 +42,34 @@ def read_symbols(path: Path) -> dict[int, str]:
 class SymbolTable:
     """Turns a recogniser's word ids into a vocabulary's, spending nothing on the words that never occur."""
 
-    def __init__(self, path: Path, vocabulary: Vocabulary) -> None:
+    def __init__(self, path: Path | None, vocabulary: Vocabulary) -> None:
+        """Without a file, each id is its own spelling."""
         self.path = path
-        self.symbols = read_symbols(path)
-        self.last_id = max(self.symbols)
+        self.symbols = read_symbols(path) if path else {}
+        self.last_id = max(self.symbols, default=_MAX_ID)
         if self.last_id > _MAX_ID:
             raise LatticeIEError(f"{path}: id {self.last_id} is over the limit of {_MAX_ID}.")
         self._vocabulary = vocabulary
-        self._word_ids = np.full(self.last_id + 2, _UNSEEN, np.int32)
-        self._word_ids[0], self._word_ids[-1] = NO_WORD, MISSING
+        self._word_ids = scratch(self.last_id + 2, np.int32)
+        """Each is stored less _UNSEEN, so that the ids that never occur take no memory."""
+        self._word_ids[0], self._word_ids[-1] = NO_WORD - _UNSEEN, MISSING - _UNSEEN
 
     def translate(self, ids: Ints) -> Ints:
         """Word ids for ids that are not negative; MISSING where the table has none."""
         words = look_up(self._word_ids, ids)
-        if words.min(initial=0) > _UNSEEN:
-            return words
-        unseen = np.flatnonzero(words == _UNSEEN)
-        self._word_ids[ids[unseen]] = MISSING
-        is_new = np.zeros(len(self._word_ids), bool)
-        is_new[ids[unseen]] = True
-        listed = [symbol for symbol in np.flatnonzero(is_new).tolist() if symbol in self.symbols]
-        self._word_ids[listed] = self._vocabulary.add([self.symbols[symbol] for symbol in listed])
-        words[unseen] = self._word_ids[ids[unseen]]
+        if not words.all():
+            unseen = np.flatnonzero(words == 0)
+            new = np.unique(ids[unseen]).tolist()
+            self._word_ids[new] = MISSING - _UNSEEN
+            listed = [each for each in new if each in self.symbols] if self.symbols else new
+            spellings = list(map(self.symbols.__getitem__ if self.symbols else str, listed))
+            self._word_ids[listed] = self._vocabulary.add(spellings, keeps_variants=True) - _UNSEEN
+            words[unseen] = self._word_ids[ids[unseen]]
+        words += _UNSEEN
         return words
 
     def complaint(self, missing_id: int) -> str:
+        if not self.path:
+            return f"uses word id {missing_id}, which is over the limit of {_MAX_ID}."
         fault = f"ends at {self.last_id}" if missing_id > self.last_id else "lacks it"
         return f"uses word id {missing_id}, but {self.path} {fault}. Pass the graph's own words.txt."

@@ -1,6 +1,6 @@
 """From arcs in any order to a batch: checking, trimming and topological sorting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -107,7 +107,7 @@ def rewire(batch: LatticeBatch, source: Ints, target: Ints, arcs: Arcs) -> Latti
     )
     if failures:
         raise failures[0]
-    return rewired
+    return replace(rewired, aligner=batch.aligner if arcs.frame_count is not None else None)
 
 
 @kernel

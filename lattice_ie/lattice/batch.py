@@ -4,6 +4,7 @@ States are numbered through the whole batch. Within a lattice they are in topolo
 the start, and every one lies on a complete path. Arcs are stored by source state.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -16,6 +17,8 @@ from lattice_ie.jit import Floats, Ints, kernel, unsigned
 from lattice_ie.lattice.vocabulary import Vocabulary
 
 Timing = Literal["exact", "approximate", "absent"]
+MarkFiles = tuple[Path, Path | None]
+"""A transition model and its `word_boundary.int`, or a `tokens.txt` alone."""
 
 
 class Topology(NamedTuple):
@@ -60,8 +63,15 @@ class Origin:
     """How a file was read. All its lattices share one."""
 
     format: str = ""
+    holds_ids: bool = False
     words: Path | None = None
-    """The table of the word ids that it holds."""
+    """The table of those ids."""
+    has_tokens: bool = False
+    """It is a k2 transducer, with a token on each arc."""
+    own_scale: float | None = None
+    """A Kaldi archive's acoustic scale, had no option been given."""
+    marks: tuple[MarkFiles, ...] = ()
+    shift_is_guessed: bool = False
     scale_from: str = "the format"
     """Where the acoustic scale came from, in words or as a file's name; likewise the next two."""
     shift_from: str | None = None
@@ -108,9 +118,14 @@ class LatticeBatch:
     vocabulary: Vocabulary
     frame_labels: Ints | None = None
     """Transition-ids or CTC tokens. Arcs and final weights point into them, so pruning copies none."""
+    aligner: "Callable[[LatticeBatch], LatticeBatch] | None" = None
 
     def __len__(self) -> int:
         return len(self.headers)
+
+    def aligned(self) -> "LatticeBatch":
+        """With each word on its true span, where the reader found the means. That splits some states."""
+        return self.aligner(self) if self.aligner else self
 
     def only(self, lattice: int) -> "LatticeBatch":
         """One lattice as a batch."""
@@ -129,7 +144,8 @@ class LatticeBatch:
     def joins(self, other: "LatticeBatch") -> bool:
         """Whether `concatenate` can take both."""
         columns = zip((*self.arcs, *self.states), (*other.arcs, *other.states), strict=True)
-        return all((mine is None) == (theirs is None) for mine, theirs in columns)
+        has_columns = all((mine is None) == (theirs is None) for mine, theirs in columns)
+        return has_columns and self.aligner is other.aligner
 
 
 _Columns = TypeVar("_Columns", Arcs, States)

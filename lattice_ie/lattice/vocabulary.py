@@ -1,5 +1,6 @@
 """Words by number."""
 
+from collections.abc import Iterable
 from itertools import count
 
 import numpy as np
@@ -21,20 +22,26 @@ class Vocabulary:
     def __init__(self) -> None:
         self.surface = [""]
         """Word id to spelling, without a variant suffix."""
+        self.written = [""]
+        """Word id to spelling as a word table has it."""
         self.keys = [""]
         """Key id to match key."""
         self.key_of_word: Ints = np.zeros(1, np.int32)
-        self._word_ids = {"": NO_WORD}
+        self._word_ids = {"": NO_WORD, "<eps>": NO_WORD}
         self._key_ids = {"": NO_WORD}
         self._spelled: tuple[Bytes, Ints] = (np.array([_NEWLINE], np.uint8), np.array([0, 1], np.int32))
 
-    def add(self, words: list[str]) -> Ints:
-        """The id of each word."""
-        spellings = [word if word.isalpha() else without_variant(word).replace("\n", " ") for word in words]
+    def add(self, words: list[str], *, keeps_variants: bool = False) -> Ints:
+        """The id of each word. `read(2)` has an id of its own only with `keeps_variants`."""
+        spellings = words if keeps_variants else _plain(words)
         new = [spelling for spelling in dict.fromkeys(spellings) if spelling not in self._word_ids]
         if new:
             self._append(new)
         return np.array([self._word_ids[spelling] for spelling in spellings], np.int32)
+
+    def known(self, words: Iterable[str]) -> list[int]:
+        """The ids of those words that have one."""
+        return [self._word_ids[word] for word in words if word in self._word_ids]
 
     def texts(self, words: Ints, offsets: Ints) -> list[str]:
         """Each run of `words` between two offsets, spelled out."""
@@ -43,19 +50,25 @@ class Vocabulary:
         length = _spell(letters, starts, words, offsets, lines)
         return str(lines[:length].data, "utf-8").split("\n")[:-1]
 
-    def _append(self, new: list[str]) -> None:
+    def _append(self, written: list[str]) -> None:
+        new = _plain(written)
         keys = spoken_keys(new)
         new_keys = [key for key in dict.fromkeys(keys) if key not in self._key_ids]
         self._key_ids.update(zip(new_keys, count(len(self.keys))))
-        self._word_ids.update(zip(new, count(len(self.surface))))
+        self._word_ids.update(zip(written, count(len(self.surface))))
         self.keys += new_keys
         self.surface += new
+        self.written += written
         letters, starts = self._spelled
         more = np.frombuffer(("\n".join(new) + "\n").encode(errors="replace"), np.uint8)
         ends = np.flatnonzero(more == _NEWLINE) + len(letters) + 1
         self._spelled = np.concatenate([letters, more]), np.concatenate([starts, ends], dtype=np.int32)
         key_ids = [self._key_ids[key] for key in keys]
         self.key_of_word = np.concatenate([self.key_of_word, key_ids], dtype=np.int32)
+
+
+def _plain(words: list[str]) -> list[str]:
+    return [word if word.isalpha() else without_variant(word).replace("\n", " ") for word in words]
 
 
 @kernel

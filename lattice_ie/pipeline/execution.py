@@ -1,29 +1,39 @@
 """Running a stage over a stream of batches, in order, on one thread or several."""
 
+import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import Any, Protocol, TypeVar, cast
 
 from lattice_ie.errors import InputError, LatticeIEError, OverBudgetError
-from lattice_ie.files import PathLike, as_paths
+from lattice_ie.files import PathLike
 from lattice_ie.formats.context import Outcome
 from lattice_ie.formats.options import ReadOptions
 from lattice_ie.formats.reader import Reader
 from lattice_ie.lattice.batch import LatticeBatch
 
-Inputs = PathLike | Iterable[PathLike]
+
+class Automaton(Protocol):
+    """A `k2.Fsa`, of one lattice or many."""
+
+    def as_dict(self) -> dict[str, Any]: ...
+
+
+Input = PathLike | Mapping[str, Any] | Automaton
+Inputs = Input | Iterable[Input]
 OnFailure = Callable[[InputError], object]
 OnProgress = Callable[[int, int], object]
 
 _Result = TypeVar("_Result")
 _TOO_LARGE = (
-    "needs more time or memory than one lattice may take with this grammar. "
-    "Thin it with --prune 0.001, leave out --all, or bound the grammar's repeats."
+    "needs more time or memory than one lattice may take. "
+    "Prune it first; with a grammar, try --prune 0.001, leave out --all, or bound the repeats."
 )
 
 
-def open_reader(inputs: Inputs, options: dict[str, Any]) -> Reader:
-    return Reader(as_paths(inputs), ReadOptions(**options))
+def open_reader(inputs: Inputs, options: dict[str, Any], may_lack_words: Container[str] = ()) -> Reader:
+    is_one = isinstance(inputs, str | os.PathLike | Mapping) or hasattr(inputs, "as_dict")
+    return Reader([inputs] if is_one else cast(Iterable[Any], inputs), ReadOptions(**options), may_lack_words)
 
 
 def run_stage(
@@ -32,13 +42,17 @@ def run_stage(
     jobs: int,
     on_failure: OnFailure | None,
     on_progress: OnProgress | None,
+    *,
+    aligns: bool = True,
 ) -> Iterator[_Result]:
     """The stage's results in input order. Without `on_failure`, the first failure is raised."""
     if jobs < 1:
         raise LatticeIEError(f"--jobs must be 1 or more, but is {jobs}.")
 
     def work(outcome: Outcome) -> list[_Result | InputError]:
-        return [outcome] if isinstance(outcome, InputError) else within_budget(stage, outcome)
+        if isinstance(outcome, InputError):
+            return [outcome]
+        return within_budget(stage, outcome.aligned() if aligns else outcome)
 
     def results() -> Iterator[_Result]:
         for finished in map(work, reader) if jobs == 1 else _map_on_threads(work, reader, jobs):

@@ -111,7 +111,8 @@ def extract(
 
 def _report(grammars: list[Grammar], table: SymbolTable) -> None:
     for grammar in grammars:
-        report_unmatchable(grammar, table.symbols.values(), table.path)
+        if table.path:
+            report_unmatchable(grammar, table.symbols.values(), table.path)
 
 
 def _extraction(header: Header, text: str, entities: list[Entity], topics: list[Topic]) -> Extraction:

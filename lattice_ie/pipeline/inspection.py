@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from lattice_ie.formats.options import AUTOMATA
 from lattice_ie.lattice.batch import LatticeBatch, Timing
 from lattice_ie.lattice.posteriors import best_texts, forward_backward
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, run_stage
@@ -35,7 +36,7 @@ def lattice_info(
     **read_options: Any,
 ) -> Iterator[LatticeInfo]:
     """Yield a description of each lattice, in input order. The arguments are those of `extract`."""
-    return run_stage(_describe, open_reader(inputs, read_options), jobs, on_failure, on_progress)
+    return run_stage(_describe, open_reader(inputs, read_options, AUTOMATA), jobs, on_failure, on_progress)
 
 
 def _describe(batch: LatticeBatch) -> list[LatticeInfo]:
