@@ -1,0 +1,131 @@
+"""An n-best list as one lattice, with a path for each hypothesis."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from lattice_ie.formats.sketch import Sketch
+from lattice_ie.formats.spelled import LatticeError, Spelled
+from lattice_ie.lattice.assemble import IS_EMPTY
+from lattice_ie.lattice.batch import Header
+
+_PLACE_SECONDS = 1e-5  # Ten of the smallest steps that positions tell apart.
+_MOST_COMPARISONS = 1_000_000
+
+
+class Hypothesis(NamedTuple):
+    words: list[bytes]
+    """Empty for a pause."""
+    graph_cost: float
+    acoustic_cost: float
+    ends: list[float] | None = None
+    """In seconds. Each word starts where the one before ends, and the first at 0."""
+
+
+def merged(header: Header, hypotheses: list[Hypothesis]) -> Spelled:
+    """Shared beginnings form one tree and the rests another, which shares their endings.
+
+    Each hypothesis crosses between the trees on an epsilon arc of its own. That arc carries all its costs, so
+    sharing neither adds a path nor changes a weight.
+    """
+    if not hypotheses:
+        raise LatticeError(IS_EMPTY)
+    header.stored_arcs = sum(len(each.words) for each in hypotheses)
+    header.stored_states = header.stored_arcs + len(hypotheses)
+    paths = _paths(header, hypotheses)
+    trees = _Trees()
+    for hypothesis, path, n_shared in zip(hypotheses, paths, _shared_lengths(paths), strict=True):
+        trees.add(hypothesis, path, n_shared)
+    source, target, words, graph_cost, acoustic_cost = zip(*trees.arcs, strict=True)
+    finals = dict.fromkeys(trees.finals.values(), 0.0)
+    sketch = Sketch(
+        header, len(trees.time), source, target, (), graph_cost, acoustic_cost, time=trees.time, finals=finals
+    )
+    return Spelled(sketch, list(words))
+
+
+_Path = list[tuple[bytes, float]]
+"""Words and their ends."""
+
+
+class _Trees:
+    def __init__(self) -> None:
+        self.time = [0.0]
+        self.arcs: list[tuple[int, int, bytes, float, float]] = []
+        self.finals: dict[float, int] = {}
+        self._after: dict[tuple[int, bytes, float], int] = {}
+        self._before: dict[tuple[int, bytes, float], int] = {}
+
+    def add(self, hypothesis: Hypothesis, path: _Path, n_shared: int) -> None:
+        head, times = 0, [0.0, *(end for _, end in path)]
+        for word, end in path[:n_shared]:
+            if (key := (head, word, end)) not in self._after:
+                self._after[key] = self._new_state(end)
+                self.arcs.append((head, self._after[key], word, 0.0, 0.0))
+            head = self._after[key]
+        if times[-1] not in self.finals:
+            self.finals[times[-1]] = self._new_state(times[-1])
+        tail = self.finals[times[-1]]
+        for index in reversed(range(n_shared, len(path))):
+            word, start = path[index][0], times[index]
+            if (key := (tail, word, start)) not in self._before:
+                self._before[key] = self._new_state(start)
+                self.arcs.append((self._before[key], tail, word, 0.0, 0.0))
+            tail = self._before[key]
+        self.arcs.append((head, tail, b"", hypothesis.graph_cost, hypothesis.acoustic_cost))
+
+    def _new_state(self, time: float) -> int:
+        self.time.append(time)
+        return len(self.time) - 1
+
+
+def _shared_lengths(paths: list[_Path]) -> list[int]:
+    """How far each path goes along with some other. In sorted order that other is a neighbour."""
+    lengths = [0] * len(paths)
+    for one, other in pairwise(sorted(range(len(paths)), key=paths.__getitem__)):
+        common = _common_length(paths[one], paths[other])
+        lengths[one], lengths[other] = max(lengths[one], common), common
+    return lengths
+
+
+def _common_length(one: Sequence[object], other: Sequence[object]) -> int:
+    differences = (at for at, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
+    return next(differences, min(len(one), len(other)))
+
+
+def _paths(header: Header, hypotheses: list[Hypothesis]) -> list[_Path]:
+    timed = [list(zip(each.words, each.ends, strict=True)) for each in hypotheses if each.ends is not None]
+    if timed:
+        times = [[0.0, *(each.ends or ())] for each in hypotheses]
+        if not all(start <= end for own in times for start, end in pairwise(own)):
+            raise LatticeError("has a hypothesis whose times run backwards.")
+        header.timing, header.duration = "exact", max(own[-1] for own in times)
+        return timed
+    best = min(
+        hypotheses,
+        key=lambda each: header.lm_scale * each.graph_cost + header.acoustic_scale * each.acoustic_cost,
+    )
+    return [_lined_up(each.words, best.words) for each in hypotheses]
+
+
+def _lined_up(words: list[bytes], best: list[bytes]) -> _Path:
+    """The words with their places in the best hypothesis, which stand in for times and are never shown.
+
+    Depth alone would part a name from itself wherever hypotheses differ both before and after it.
+    """
+    front = _common_length(words, best)
+    back = _common_length(words[front:][::-1], best[front:][::-1])
+    mine, theirs = words[front : len(words) - back], best[front : len(best) - back]
+    runs = [(words[:front], front), (mine, len(theirs)), (words[len(words) - back :], back)]
+    if 1 < len(mine) * len(theirs) <= _MOST_COMPARISONS:
+        edits = SequenceMatcher(None, mine, theirs).get_opcodes()
+        runs[1:2] = [(mine[start:end], last - first) for _, start, end, first, last in edits]
+    path: _Path = []
+    place = 0
+    for run, n_places in runs:
+        steps = run or [b""] * bool(n_places)  # Left out words leave a pause.
+        for number, word in enumerate(steps, 1):
+            path.append((word, (place + n_places * number / len(steps)) * _PLACE_SECONDS))
+        place += n_places
+    return path
