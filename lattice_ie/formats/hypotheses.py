@@ -1,17 +1,15 @@
 """An n-best list as one lattice, with a path for each hypothesis."""
 
-from collections.abc import Sequence
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from lattice_ie.formats.places import Span, common_length, places
 from lattice_ie.formats.sketch import Sketch
 from lattice_ie.formats.spelled import LatticeError, Spelled
 from lattice_ie.lattice.assemble import IS_EMPTY
 from lattice_ie.lattice.batch import Header
 
 _PLACE_SECONDS = 1e-5  # Ten of the smallest steps that positions tell apart.
-_MOST_COMPARISONS = 1_000_000
 
 
 class Hypothesis(NamedTuple):
@@ -33,6 +31,10 @@ def merged(header: Header, hypotheses: list[Hypothesis]) -> Spelled:
         raise LatticeError(IS_EMPTY)
     header.stored_arcs = sum(len(each.words) for each in hypotheses)
     header.stored_states = header.stored_arcs + len(hypotheses)
+    hypotheses = sorted(
+        hypotheses,
+        key=lambda each: header.lm_scale * each.graph_cost + header.acoustic_scale * each.acoustic_cost,
+    )
     paths = _paths(header, hypotheses)
     trees = _Trees()
     for hypothesis, path, n_shared in zip(hypotheses, paths, _shared_lengths(paths), strict=True):
@@ -84,14 +86,9 @@ def _shared_lengths(paths: list[_Path]) -> list[int]:
     """How far each path goes along with some other. In sorted order that other is a neighbour."""
     lengths = [0] * len(paths)
     for one, other in pairwise(sorted(range(len(paths)), key=paths.__getitem__)):
-        common = _common_length(paths[one], paths[other])
+        common = common_length(paths[one], paths[other])
         lengths[one], lengths[other] = max(lengths[one], common), common
     return lengths
-
-
-def _common_length(one: Sequence[object], other: Sequence[object]) -> int:
-    differences = (at for at, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
-    return next(differences, min(len(one), len(other)))
 
 
 def _paths(header: Header, hypotheses: list[Hypothesis]) -> list[_Path]:
@@ -102,30 +99,17 @@ def _paths(header: Header, hypotheses: list[Hypothesis]) -> list[_Path]:
             raise LatticeError("has a hypothesis whose times run backwards.")
         header.timing, header.duration = "exact", max(own[-1] for own in times)
         return timed
-    best = min(
-        hypotheses,
-        key=lambda each: header.lm_scale * each.graph_cost + header.acoustic_scale * each.acoustic_cost,
-    )
-    return [_lined_up(each.words, best.words) for each in hypotheses]
+    found = places([each.words for each in hypotheses])
+    return [_untimed_path(each.words, spans) for each, spans in zip(hypotheses, found, strict=True)]
 
 
-def _lined_up(words: list[bytes], best: list[bytes]) -> _Path:
-    """The words with their places in the best hypothesis, which stand in for times and are never shown.
-
-    Depth alone would part a name from itself wherever hypotheses differ both before and after it.
-    """
-    front = _common_length(words, best)
-    back = _common_length(words[front:][::-1], best[front:][::-1])
-    mine, theirs = words[front : len(words) - back], best[front : len(best) - back]
-    runs = [(words[:front], front), (mine, len(theirs)), (words[len(words) - back :], back)]
-    if 1 < len(mine) * len(theirs) <= _MOST_COMPARISONS:
-        edits = SequenceMatcher(None, mine, theirs).get_opcodes()
-        runs[1:2] = [(mine[start:end], last - first) for _, start, end, first, last in edits]
+def _untimed_path(words: list[bytes], spans: list[Span]) -> _Path:
+    """Places stand in for times, so that mentions are grouped by them. They are never shown."""
     path: _Path = []
-    place = 0
-    for run, n_places in runs:
-        steps = run or [b""] * bool(n_places)  # Left out words leave a pause.
-        for number, word in enumerate(steps, 1):
-            path.append((word, (place + n_places * number / len(steps)) * _PLACE_SECONDS))
-        place += n_places
+    reached = 0.0
+    for word, (start, end) in zip(words, spans, strict=True):
+        if start > reached:
+            path.append((b"", start * _PLACE_SECONDS))
+        path.append((word, end * _PLACE_SECONDS))
+        reached = end
     return path
