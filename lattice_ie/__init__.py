@@ -1,7 +1,8 @@
 """Timed entities and topics, with exact posteriors, from speech recognisers' word lattices.
 
-`extract` is the main job and `lattice_info` describes lattices. `compile_grammar`, `apply_grammar` and
-`check_grammar` are for writing grammars, whose building blocks are in `lattice_ie.grammar`.
+`extract` is the main job. `lattice_info`, `summarize`, `draw` and `score_wer` look at lattices; `convert`,
+`prune`, `nbest` and `consensus` write them. `compile_grammar`, `apply_grammar` and `check_grammar` are for
+writing grammars, whose building blocks are in `lattice_ie.grammar`.
 """
 
 import importlib
@@ -13,13 +14,19 @@ if TYPE_CHECKING:
     from lattice_ie.entities.candidates import Entity, Support
     from lattice_ie.formats.options import ReadOptions
     from lattice_ie.grammar.compiled import Grammar
+    from lattice_ie.pipeline.drawing import Drawing, draw, save_drawings
     from lattice_ie.pipeline.extraction import Extraction, extract
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
     from lattice_ie.pipeline.inspection import LatticeInfo, lattice_info
+    from lattice_ie.pipeline.scoring import score_wer
+    from lattice_ie.pipeline.summary import Setup, Summary, summarize
+    from lattice_ie.pipeline.toolbox import consensus, convert, nbest, prune
+    from lattice_ie.scoring.word_errors import UtteranceErrors, WerReport
     from lattice_ie.topics.posteriors import Topic
 
 __all__ = [
     "CaseResult",
+    "Drawing",
     "Entity",
     "Extraction",
     "Grammar",
@@ -28,27 +35,46 @@ __all__ = [
     "LatticeIEError",
     "LatticeInfo",
     "ReadOptions",
+    "Setup",
+    "Summary",
     "Support",
     "Topic",
+    "UtteranceErrors",
+    "WerReport",
     "apply_grammar",
     "check_grammar",
     "compile_grammar",
+    "consensus",
+    "convert",
+    "draw",
     "extract",
     "lattice_info",
+    "nbest",
+    "prune",
+    "save_drawings",
+    "score_wer",
+    "summarize",
 ]
 
 # Importing Numba takes a third of a second, which `--help` should not pay.
-_MODULES = (
-    "formats.options",
-    "pipeline.inspection",
-    "pipeline.extraction",
-    "entities.candidates",
-    "pipeline.grammar_work",
-)
+_MODULES = {
+    "entities.candidates": "Entity Support",
+    "formats.options": "ReadOptions",
+    "grammar.compiled": "Grammar",
+    "pipeline.drawing": "Drawing draw save_drawings",
+    "pipeline.extraction": "Extraction extract",
+    "pipeline.grammar_work": "CaseResult apply_grammar check_grammar compile_grammar",
+    "pipeline.inspection": "LatticeInfo lattice_info",
+    "pipeline.scoring": "score_wer",
+    "pipeline.summary": "Setup Summary summarize",
+    "pipeline.toolbox": "consensus convert nbest prune",
+    "scoring.word_errors": "UtteranceErrors WerReport",
+    "topics.posteriors": "Topic",
+}
 
 
 def __getattr__(name: str) -> Any:
-    for module in _MODULES if name in __all__ else ():
-        if found := getattr(importlib.import_module(f"lattice_ie.{module}"), name, None):
-            return found
+    for module, names in _MODULES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"lattice_ie.{module}"), name)
     raise AttributeError(f"module 'lattice_ie' has no attribute {name!r}")

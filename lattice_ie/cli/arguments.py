@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any
 
 _GRAMMAR_HELP = "a compiled grammar, a Python module, a FAR or FST, or a TSV of type, words and value"
+_FORMATS = (
+    "kaldi, kaldi-text, slf, openfst, openfst-text, openfst-archive, openfst-archive-text, k2, k2-torch, "
+    "ctm, lhotse, sausages, text or jsonl"
+)
 
 
 class _Version(argparse.Action):
@@ -53,10 +57,18 @@ def build_parser() -> argparse.ArgumentParser:
     _add_reading(extract)
     _add_output(extract)
 
-    lattice = _group(commands, "lattice", "look at lattices")
-    info = _command(lattice, "info", "describe each lattice")
-    _add_reading(info)
-    _add_output(info)
+    _add_lattice_commands(_group(commands, "lattice", "describe, convert, prune and decode lattices"))
+
+    wer = _command(_group(commands, "score", "measure against references"), "wer", "word error rates")
+    wer.add_argument(
+        "--reference",
+        "--ref",
+        metavar="FILE",
+        help='a Kaldi text file, or JSON Lines of {"id", "text"} (default: the text of --data)',
+    )
+    wer.add_argument("--by-utterance", action="store_true", help="list each utterance's errors too")
+    _add_reading(wer)
+    _add_output(wer)
 
     grammar = _group(commands, "grammar", "compile a grammar and try it out")
     compile_ = _command(grammar, "compile", "compile a grammar, for any recogniser")
@@ -88,13 +100,71 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_lattice_commands(lattice: Any) -> None:
+    info = _command(lattice, "info", "describe each lattice")
+    info.add_argument(
+        "--summary", action="store_true", help="describe them all together, and how they were read"
+    )
+    _add_reading(info)
+    _add_output(info)
+
+    convert = _writing_command(lattice, "convert", "write lattices in another format")
+    convert.add_argument("--entities", action="store_true", help="write FSTs from words to tagged entities")
+
+    prune = _writing_command(lattice, "prune", "drop unlikely arcs")
+    prune.add_argument(
+        "--beam", type=float, metavar="B", help="as in Kaldi (default: 10, if no other test is given)"
+    )
+    prune.add_argument("--posterior", type=float, metavar="P", help="the lowest posterior of an arc")
+    prune.add_argument(
+        "--density", type=float, metavar="N", help="the most arcs for each word of the best path"
+    )
+
+    nbest = _writing_command(lattice, "nbest", "list the best distinct word strings")
+    nbest.add_argument("-n", "--n", type=int, default=10, help="how many (default: 10)")
+
+    _writing_command(lattice, "consensus", "make confusion networks, whose best paths have the least risk")
+    _writing_command(lattice, "ctm", "write the transcripts of least risk, with confidences", to="ctm")
+
+    draw = _command(lattice, "draw", "draw lattices as SVG")
+    draw.add_argument("--grammar", metavar="G", help=f"replaces the built-in entities: {_GRAMMAR_HELP}")
+    draw.add_argument(
+        "--min-posterior", type=float, default=0.02, metavar="P", help="of what is drawn (default: 0.02)"
+    )
+    draw.add_argument("--utterance", metavar="ID", help="draw only this one")
+    draw.add_argument("--to", choices=["svg"], help=argparse.SUPPRESS)
+    _add_reading(draw)
+    draw.add_argument("-o", "--output", metavar="PATH", help="a file for one picture, a folder for several")
+
+
+def _writing_command(
+    commands: Any, name: str, summary: str, to: str | None = None
+) -> argparse.ArgumentParser:
+    parser = _command(commands, name, summary)
+    parser.add_argument(
+        "--to", default=to, metavar="FORMAT", help=f"{_FORMATS} (default: {to or 'that of the input'})"
+    )
+    parser.add_argument(
+        "--grammar", metavar="G", help="replaces the built-in entities, where any are written"
+    )
+    _add_reading(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        metavar="PATH",
+        help="a file, a folder/ or ark:FILE (default: standard output)",
+    )
+    return parser
+
+
 def _group(commands: Any, name: str, summary: str) -> Any:
     return commands.add_parser(name, help=summary).add_subparsers(required=True, metavar="COMMAND")
 
 
 def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(
-        name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False
+        name, help=summary, description=f"{summary[0].upper() + summary[1:]}.", allow_abbrev=False
     )
     parser.set_defaults(command=name)
     return parser
@@ -108,13 +178,15 @@ def _add_all(parser: argparse.ArgumentParser) -> None:
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="+", metavar="INPUT", help="a lattice file, a folder, or - for a pipe"
+        "inputs", nargs="+", metavar="INPUT", help="a file, a folder, ark:FILE, scp:FILE, or - for a pipe"
     )
     group = parser.add_argument_group("reading", "By default these follow the file and the files beside it.")
     group.add_argument("--from", dest="input_format", metavar="FORMAT", help="the inputs' format")
     group.add_argument("--words", metavar="FILE", help="the words.txt of lattices that hold word ids")
     group.add_argument(
-        "--data", metavar="DIR", help="a Kaldi data folder, for recordings, offsets and speakers"
+        "--data",
+        metavar="DIR",
+        help="a Kaldi data folder, Lhotse manifests or RTTM: recordings, offsets, speakers",
     )
     group.add_argument("--acoustic-scale", type=float, metavar="X")
     group.add_argument("--lm-scale", type=float, metavar="X")

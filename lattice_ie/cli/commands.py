@@ -1,6 +1,7 @@
 """What each command does: call the library, and write what it gives."""
 
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +19,8 @@ from lattice_ie.cli.console import Console
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import replacing
 
+_TOOL_OPTIONS = ("to", "grammar", "language", "entities", "beam", "posterior", "density", "n")
+_OLDER_RESULTS = (b'{"utterance', b'{"lattices"', b"<svg", b"<?xml")
 _LINES_A_WRITE = 64
 
 
@@ -39,9 +42,36 @@ def extract(call: Namespace, console: Console) -> int:
 
 def info(call: Namespace, console: Console) -> int:
     _guard_inputs(call.output, [*call.inputs, call.data, call.words])
-    return _write(
-        lattice_ie.lattice_info(call.inputs, **_reading(call, console)), tables.info_table, call, console
+    options = _reading(call, console)
+    if call.summary:
+        summary = lattice_ie.summarize(call.inputs, **options)
+        return _write([summary] if summary.lattices else [], tables.summary_table, call, console)
+    return _write(lattice_ie.lattice_info(call.inputs, **options), tables.info_table, call, console)
+
+
+def rewrite(call: Namespace, console: Console) -> int:
+    _guard_inputs(Path(call.output), [call.data, call.words, call.grammar], takes_folder=True)
+    tool = getattr(lattice_ie, "consensus" if call.command == "ctm" else call.command)
+    own = {name: getattr(call, name) for name in _TOOL_OPTIONS if name in call}
+    return _status(tool(call.inputs, call.output, **own, **_reading(call, console)), console)
+
+
+def draw(call: Namespace, console: Console) -> int:
+    output = call.output or "-"
+    _guard_inputs(Path(output), [*call.inputs, call.data, call.words, call.grammar], takes_folder=True)
+    options = {name: getattr(call, name) for name in ("grammar", "language", "min_posterior", "utterance")}
+    drawings = lattice_ie.draw(call.inputs, **options, **_reading(call, console))
+    return _status(lattice_ie.save_drawings(drawings, output, on_failure=console.fail), console)
+
+
+def wer(call: Namespace, console: Console) -> int:
+    _guard_inputs(call.output, [*call.inputs, call.data, call.words, call.reference])
+    report = msgspec.structs.asdict(
+        lattice_ie.score_wer(call.inputs, call.reference, **_reading(call, console))
     )
+    if not call.by_utterance:
+        del report["by_utterance"]
+    return _write([report], tables.wer_table, call, console)
 
 
 def compile_(call: Namespace, console: Console) -> int:
@@ -73,7 +103,16 @@ def test(call: Namespace, console: Console) -> int:
     return 1 if failed else 0
 
 
-COMMANDS = {"extract": extract, "info": info, "compile": compile_, "apply": apply, "test": test}
+COMMANDS = {
+    "extract": extract,
+    "info": info,
+    **dict.fromkeys(["convert", "prune", "nbest", "consensus", "ctm"], rewrite),
+    "draw": draw,
+    "wer": wer,
+    "compile": compile_,
+    "apply": apply,
+    "test": test,
+}
 
 
 def _reading(call: Namespace, console: Console) -> dict[str, Any]:
@@ -81,14 +120,14 @@ def _reading(call: Namespace, console: Console) -> dict[str, Any]:
     return options | {"jobs": call.jobs, "on_failure": console.fail, "on_progress": console.progress}
 
 
-def _guard_inputs(output: Path | None, inputs: list[str | None]) -> None:
-    if output and output.is_dir():
+def _guard_inputs(output: Path | None, inputs: list[str | None], takes_folder: bool = False) -> None:
+    if output and output.is_dir() and not takes_folder:
         raise LatticeIEError(f"{output}: is a folder. -o takes a file.")
     if not output or not output.is_file() or not output.stat().st_size:
         return
     with output.open("rb") as file:
-        is_older_result = file.read(13) == b'{"utterance":'
-    for path in (Path(each).resolve() for each in inputs if each):
+        is_older_result = file.read(13).startswith(_OLDER_RESULTS)
+    for path in (Path(re.sub(r"^[a-z,]*(ark|scp)[a-z,]*:", "", each)).resolve() for each in inputs if each):
         if path == output.resolve() or (output.resolve().is_relative_to(path) and not is_older_result):
             raise LatticeIEError(f"{output}: is among the inputs, and -o would overwrite it.")
 
@@ -111,6 +150,12 @@ def _write(
                 console.clear_bar()
             output.write(b"\n".join(block) + b"\n")
             output.flush()
+    return _status(len(first), console)
+
+
+def _status(n_written: int, console: Console) -> int:
+    if not n_written:
+        return 2
     if console.failures:
         console.say(f"{console.failures} of the files or utterances failed; the rest were written")
     return 1 if console.failures else 0

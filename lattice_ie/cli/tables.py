@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lattice_ie.cli.console import printable
 
 if TYPE_CHECKING:
-    from lattice_ie import CaseResult, Entity, Extraction, LatticeInfo
+    from lattice_ie import CaseResult, Entity, Extraction, LatticeInfo, Summary
 
 
 def extraction_table(extractions: Iterable[Extraction]) -> Iterator[str]:
@@ -31,6 +31,34 @@ def info_table(infos: Iterable[LatticeInfo]) -> Iterator[str]:
             yield f"{'utterance':<32} {'states':>7} {'arcs':>8} duration {'log_prob':>12}  text"
         counts = f"{info.states:7} {info.arcs:8} {_seconds(info.duration)} {info.log_prob:12.3f}"
         yield printable(f"{info.utterance:<32} {counts}  {info.text}")
+
+
+def summary_table(summaries: Iterable[Summary]) -> Iterator[str]:
+    for summary in summaries:
+        for name in ("lattices", "failed", "states", "arcs", "words", "duration", "depth", "density"):
+            yield f"{name:<16}{'-' if getattr(summary, name) is None else getattr(summary, name)}"
+        yield printable(f"{'empty':<16}{len(summary.empty)} {' '.join(summary.empty[:10])}".rstrip())
+        for setup in summary.setups:
+            yield f"\n{setup.lattices} read as {setup.format}"
+            rows = (
+                ("word table", setup.words, None),
+                ("acoustic scale", setup.acoustic_scale, setup.scale_from),
+                ("frame shift", setup.frame_shift, setup.frame_shift_from),
+                ("times", setup.timing, setup.timing_from),
+            )
+            for name, value, source in rows:
+                yield printable(
+                    f"{name:<16}{'-' if value is None else value}" + f", from {source}" * bool(source)
+                )
+
+
+def wer_table(reports: Iterable[dict[str, Any]]) -> Iterator[str]:
+    for report in reports:
+        for each in report.get("by_utterance", ()):
+            yield printable(f"{each.utterance:<32} {each.errors:4} / {each.words:<4} {each.text}")
+        kinds = "{insertions} ins, {deletions} del, {substitutions} sub"
+        yield ("%WER {wer:.2f} [ {errors} / {words}, " + kinds + " ]").format_map(report)
+        yield "%ORACLE {oracle_wer:.2f} [ {oracle_errors} / {words} ]".format_map(report)
 
 
 def case_report(case: CaseResult) -> Iterator[str]:

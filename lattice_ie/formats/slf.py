@@ -31,6 +31,8 @@ class _File:
         self._stream = stream
         self._context = context
         self._sublattices: dict[str, Network] = {}
+        if context.options.acoustic_scale is None:
+            stream.origin.scale_from = "the header"
 
     def parse(self) -> tuple[int, list[Outcome]]:
         data = self._stream.data
@@ -131,7 +133,7 @@ def _times(header: Header, slf: SlfHeader, network: Network) -> Floats:
             f"has a time of {time.max():g} s, over the limit of {MAX_SECONDS} s. Is tscale= missing?"
         )
     if time.any():
-        header.timing = "approximate" if np.isnan(stated).any() else "exact"
+        header.timing = "approximate" if slf.is_approximate or np.isnan(stated).any() else "exact"
         header.duration = float(time[network.ends].max() or time.max())
     return time
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+APPROXIMATE = "# times are approximate"
 _FIELD = re.compile(rb"""([^\s=]+)=("(?:\\.|[^\n])*?"(?!\S)|'(?:\\.|[^\n])*?'(?!\S)|(?:\\ |\S)*)""")
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
@@ -65,6 +66,7 @@ class SlfHeader:
             self._fields[_LONG_NAMES.get(short, short)] = htk_word(value).decode(errors="backslashreplace")
         self.dialect = self._dialect(text, first_lines)
         self.utterance = self._fields.get("UTTERANCE") if self.dialect.names_utterance else None
+        self.is_approximate = APPROXIMATE.encode() in text
         self.sublattice = self._fields.get("SUBLAT")
 
     def number(self, name: str, default: float, lowest: float = 0.0) -> float:

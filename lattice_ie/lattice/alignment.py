@@ -70,7 +70,7 @@ def align(batch: LatticeBatch, marks: Records) -> tuple[LatticeBatch, Ints]:
         batch.topology,
         np.where(np.isin(arcs.word, batch.vocabulary.known(_SOUNDLESS)), NO_WORD, arcs.word),
         *frames,
-        np.isfinite(states.graph_cost + states.acoustic_cost),  # type: ignore[call-arg]
+        states.is_final,  # type: ignore[call-arg]
         np.rint(states.time / np.repeat(shifts, sizes)).astype(np.int32),
         batch.frame_labels,
         marks,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lattice_ie.errors import InputError
-from lattice_ie.jit import Floats, Ints, kernel, unsigned
+from lattice_ie.jit import Bools, Floats, Ints, kernel, unsigned
 from lattice_ie.lattice.vocabulary import Vocabulary
 
 Timing = Literal["exact", "approximate", "absent"]
@@ -29,6 +29,11 @@ class Topology(NamedTuple):
     source: Ints
     """This follows from `arc_offsets`, but one loop over all arcs is much faster than one for each state."""
     target: Ints
+
+    @property
+    def first_arcs(self) -> Ints:
+        """Where each lattice's arcs begin, and where the last one's end."""
+        return self.arc_offsets[self.state_offsets]
 
 
 class Arcs(NamedTuple):
@@ -50,12 +55,16 @@ class Arcs(NamedTuple):
 
 class States(NamedTuple):
     time: Floats
-    """Seconds from the start of the utterance; 0 where times are absent."""
+    """Seconds from the start of the utterance. Without times: 0, or stand-ins that order the states."""
     graph_cost: Floats
     """With `acoustic_cost`, the final weight. Infinite if the state is not final."""
     acoustic_cost: Floats
     frame_start: Ints | None = None
     frame_count: Ints | None = None
+
+    @property
+    def is_final(self) -> Bools:
+        return self.graph_cost + self.acoustic_cost < np.inf
 
 
 @dataclass(slots=True)

@@ -59,10 +59,8 @@ def forward_backward(batch: LatticeBatch) -> Flow:
     starts = topology.state_offsets[:-1]
     for is_exact in (False, True):
         weight, final = log_weights(batch)
-        reference = final.copy()
-        _viterbi(topology, weight, reference)
-        best_arcs, best_offsets = np.empty(len(final), np.int32), np.zeros(len(batch) + 1, np.int32)
-        _trace_best_paths(topology, weight, final, reference, best_arcs, best_offsets)
+        reference = viterbi(topology, weight, final)
+        best_arcs, best_offsets = best_paths(topology, weight, final, reference)
         if is_exact:
             reference = final.copy()
             _log_backward(topology, weight, reference)
@@ -76,7 +74,28 @@ def forward_backward(batch: LatticeBatch) -> Flow:
     occupancy = np.zeros(len(stop))
     occupancy[starts] = 1.0
     _forward(topology, step, backward, occupancy)
-    return Flow(step, stop / backward, occupancy, log_prob, best_arcs[: best_offsets[-1]], best_offsets)
+    return Flow(step, stop / backward, occupancy, log_prob, best_arcs, best_offsets)
+
+
+def viterbi(topology: Topology, weight: Floats, final: Floats) -> Floats:
+    """The weight of the best way on from each state."""
+    onward = final.copy()
+    _viterbi(topology, weight, onward)
+    return onward
+
+
+def best_paths(topology: Topology, weight: Floats, final: Floats, onward: Floats) -> tuple[Ints, Ints]:
+    """The arcs of each lattice's best path in turn, and where each path begins among them."""
+    arcs, offsets = np.empty(len(final), np.int32), np.zeros(len(topology.state_offsets), np.int32)
+    _trace_best_paths(topology, weight, final, onward, arcs, offsets)
+    return arcs[: offsets[-1]], offsets
+
+
+def path_ends(topology: Topology, arcs: Ints, offsets: Ints) -> Ints:
+    """The state that each lattice's path ends in."""
+    ends, has_arcs = topology.state_offsets[:-1].copy(), offsets[1:] > offsets[:-1]
+    ends[has_arcs] = topology.target[arcs[offsets[1:][has_arcs] - 1]]
+    return ends
 
 
 def costs_of(probabilities: Floats) -> Floats:

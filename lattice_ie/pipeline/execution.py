@@ -57,16 +57,20 @@ def run_stage(
     def results() -> Iterator[_Result]:
         for finished in map(work, reader) if jobs == 1 else _map_on_threads(work, reader, jobs):
             for result in finished:
-                if not isinstance(result, InputError):
-                    yield result
-                elif on_failure:
-                    on_failure(result)
+                if isinstance(result, InputError):
+                    report(result, on_failure)
                 else:
-                    raise result
+                    yield result
             if on_progress:
                 on_progress(reader.bytes_read, reader.total_bytes)
 
     return results()
+
+
+def report(failure: InputError, on_failure: OnFailure | None) -> None:
+    if not on_failure:
+        raise failure
+    on_failure(failure)
 
 
 def within_budget(

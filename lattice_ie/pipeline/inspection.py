@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from lattice_ie.formats.options import AUTOMATA
-from lattice_ie.lattice.batch import LatticeBatch, Timing
+from lattice_ie.lattice.batch import Header, LatticeBatch, Timing
 from lattice_ie.lattice.posteriors import best_texts, forward_backward
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, run_stage
 
@@ -39,6 +39,10 @@ def lattice_info(
     return run_stage(_describe, open_reader(inputs, read_options, AUTOMATA), jobs, on_failure, on_progress)
 
 
+def scales_of(header: Header) -> tuple[float | None, float | None]:
+    return (None, None) if header.follows_posteriors else (header.acoustic_scale, header.lm_scale)
+
+
 def _describe(batch: LatticeBatch) -> list[LatticeInfo]:
     flow = forward_backward(batch)
     return [
@@ -49,8 +53,7 @@ def _describe(batch: LatticeBatch) -> list[LatticeInfo]:
             None if header.duration is None else round(header.duration, 6),
             text,
             round(log_prob, 9) + 0.0,
-            None if header.follows_posteriors else header.acoustic_scale,
-            None if header.follows_posteriors else header.lm_scale,
+            *scales_of(header),
             None if header.frame_shift is None else round(header.frame_shift, 9),
             header.timing,
         )

@@ -9,7 +9,7 @@ from lattice_ie.errors import InputError, LatticeIEError, OverBudgetError
 from lattice_ie.files import PathLike, numbered_lines
 from lattice_ie.formats.context import Context
 from lattice_ie.lattice.batch import Header, LatticeBatch
-from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, run_stage
+from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, report, run_stage
 from lattice_ie.scoring.alignment import MAX_ARC_CELLS, MAX_STATE_CELLS
 from lattice_ie.scoring.references import read_references
 from lattice_ie.scoring.word_errors import (
@@ -88,7 +88,7 @@ class _Scorer:
             else:
                 self._parts.pop(name, None)  # An earlier lattice of this name could not be read.
         if isinstance(result, InputError):
-            self._fail(result)
+            report(result, self._on_failure)
 
     def note_unread(self, failure: InputError) -> None:
         name = self._reference_id_of(failure.utterance or "")
@@ -96,7 +96,7 @@ class _Scorer:
         if name is not None and name not in self._results:
             self._results[name], self._parts[name] = None, []
         if name is None or self._on_failure:
-            self._fail(failure)
+            report(failure, self._on_failure)
         else:
             _LOG.warning("%s Its words count as deletions.", failure)
 
@@ -109,7 +109,7 @@ class _Scorer:
         for name, parts in self._parts.items():
             result = self._score(name, sorted(parts, key=lambda part: part.header.offset or 0.0))
             if isinstance(result, InputError):
-                self._fail(result)
+                report(result, self._on_failure)
             else:
                 self._results[name] = result
         scores = [score for score in self._results.values() if score is not None]
@@ -161,8 +161,3 @@ class _Scorer:
             return count_errors(name, parts, self._references[name], self._context.vocabulary)
         except OverBudgetError:
             return InputError(parts[0].header.source if parts else str(self._path), _TOO_LARGE, name)
-
-    def _fail(self, failure: InputError) -> None:
-        if not self._on_failure:
-            raise failure
-        self._on_failure(failure)
