@@ -11,6 +11,7 @@ from lattice_ie.grammar.compiled import NO_TYPE
 from lattice_ie.grammar.matcher import LOWEST_LISTED, Matching, Mentions
 from lattice_ie.lattice.nbest import best_strings
 from lattice_ie.lattice.positions import seconds
+from lattice_ie.lattice.turns import Turns
 
 _ROUNDING = 1e-6  # Relative. A posterior of one half is at the threshold, whatever its last digits.
 
@@ -35,6 +36,8 @@ class Entity(msgspec.Struct, omit_defaults=True, gc=False):
     confidence: float
     accepted: bool
     supports: list[Support] | None = None
+    speaker: str | None = None
+    """Whose turn overlaps it most, where turns are known."""
 
 
 def find_entities(
@@ -56,7 +59,17 @@ def find_entities(
         (strings,) = best_strings(matching.paths_with(mentions, row), n_supports)
         entity.supports = [Support(text, float(f"{share * entity.posterior:.9g}")) for text, share in strings]
     bounds = np.searchsorted(mentions.table["lattice"], np.arange(len(matching.batch) + 1))
-    return [entities[start:end] for start, end in pairwise(bounds.tolist())]
+    by_lattice = [entities[start:end] for start, end in pairwise(bounds.tolist())]
+    for header, found in zip(matching.batch.headers, by_lattice, strict=True):
+        if header.turns:
+            _name_speakers(found, header.turns)
+    return by_lattice
+
+
+def _name_speakers(entities: list[Entity], turns: Turns) -> None:
+    for entity in entities:
+        if entity.start is not None and entity.end is not None:
+            entity.speaker = turns.speaker_at(entity.start, entity.end)
 
 
 def _entities(matching: Matching, mentions: Mentions, accepted: list[bool]) -> list[Entity]:

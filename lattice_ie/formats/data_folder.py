@@ -1,80 +1,91 @@
-"""A Kaldi data folder: where each utterance lies in its recording, and who speaks."""
+"""`--data`: where each utterance lies in its recording, and who speaks."""
 
+import logging
 import math
 import re
-from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
 
-from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import numbered_lines
+from lattice_ie.formats.data_files import read_data
+from lattice_ie.formats.rttm import Diarization
+from lattice_ie.formats.segments import Segment
 from lattice_ie.lattice.batch import Header
+from lattice_ie.lattice.turns import Turn
 
 _FEATURE_FILE = re.compile(r"^(?:.*/)?(.+)\.[a-z]\w{1,4}$")  # HTK names an utterance after one.
-_Value = TypeVar("_Value")
-
-
-class Segment(NamedTuple):
-    recording: str
-    start: float
-    end: float | None
-    """None if the segment runs to the recording's end."""
 
 
 class DataFolder:
+    """A Kaldi data folder, Lhotse manifests or an RTTM file."""
+
     def __init__(self, path: Path) -> None:
-        if not path.is_dir():
-            raise LatticeIEError(f"{path}: is not a folder. --data takes a Kaldi data folder.")
-        if not any((path / name).exists() for name in ("segments", "utt2spk", "utt2dur", "wav.scp")):
-            raise LatticeIEError(f"{path}: has neither segments nor utt2spk, so it is no Kaldi data folder.")
         self.path = path
-        self._is_segmented = (path / "segments").exists()
-        self._segments = _read(path / "segments", "utterance recording start end", _segment)
-        self._speakers = _read(path / "utt2spk", "utterance speaker", lambda speaker: str(speaker))
-        self._lengths = _read(path / "utt2dur", "utterance seconds", lambda seconds: _seconds(seconds))
+        self._corpus, self._diarization = read_data(path)
+        self._segments = self._corpus.segments or {}
+        self._recording_of_file = {file: recording for recording, file in self._corpus.files.items()}
+        self._has_warned = False
 
     def length(self, utterance: str) -> float | None:
         segment = self._segments.get(utterance)
         if segment and segment.end is not None:
             return segment.end - segment.start
-        return self._lengths.get(utterance)
+        return self._corpus.lengths.get(utterance)
 
     def place(self, header: Header) -> str | None:
         """Fill in the header, or return why that cannot be done."""
-        utterance = header.id
-        if utterance not in self._segments and utterance not in self._speakers:
+        utterance, diarization = header.id, self._diarization
+        if utterance not in self._segments and utterance not in self._corpus.speakers:
             utterance = _FEATURE_FILE.sub(r"\1", utterance)
-        header.speaker = self._speakers.get(utterance)
-        if not self._is_segmented:
-            return None
-        segment = self._segments.get(utterance)
-        if segment is None:
-            return f"is not in {self.path / 'segments'}. Pass the data folder that was decoded."
-        header.recording, header.offset, header.end = segment
+        named = header.recording or header.id
+        named = self._recording_of_file.get((named, header.channel or ""), named)
+        if utterance in self._segments:
+            if header.offset is None:  # A Lhotse supervision knows its own place.
+                _move_into(self._segments[utterance], header)
+        elif self._corpus.segments is None or named in self._recordings:
+            header.recording = None if header.recording is None else named
+            diarization = diarization or self._turns_of_segments
+        elif named in self._segments:
+            _move_into(self._segments[named], header)
+        else:
+            listing = self.path / "segments" if (self.path / "segments").exists() else self.path
+            return f"is not in {listing}. Pass the data folder that was decoded."
+        speakers = self._corpus.speakers
+        header.speaker = header.speaker or speakers.get(utterance) or speakers.get(named)
+        self._add_turns(header, diarization)
         return None
 
+    def _add_turns(self, header: Header, diarization: Diarization) -> None:
+        recording = header.recording or header.id
+        file, header.channel = self._corpus.files.get(recording, (recording, header.channel))
+        header.turns = diarization.turns(recording, header.channel) or diarization.turns(file, header.channel)
+        if header.turns and header.speaker is None:
+            start = header.offset or 0.0
+            end = header.end or start + (header.duration or math.inf)
+            header.speaker = header.turns.main_speaker(start, end)
+        elif not header.turns and self._diarization and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("lattice_ie").warning("%s: has no speakers for %s.", self.path, recording)
 
-def _read(path: Path, form: str, parse: Callable[..., _Value]) -> dict[str, _Value]:
-    table: dict[str, _Value] = {}
-    for number, line in numbered_lines(path) if path.exists() else ():
-        utterance, *fields = line.split()
-        try:
-            value = parse(*fields)
-        except (TypeError, ValueError):
-            raise LatticeIEError(f"{path}: line {number} is not a valid '{form}': {line[:80]!r}.") from None
-        if table.setdefault(utterance, value) != value:
-            raise LatticeIEError(f"{path}: line {number} lists {utterance} a second time.")
-    return table
+    @cached_property
+    def _recordings(self) -> set[str]:
+        return {segment.recording for segment in self._segments.values()}
+
+    @cached_property
+    def _turns_of_segments(self) -> Diarization:
+        """For a transcript of a whole recording."""
+        diarization, speakers = Diarization(), self._corpus.speakers
+        for utterance, (recording, start, end, channel) in self._segments.items():
+            if utterance in speakers and utterance not in self._corpus.containers:
+                turn = Turn(start, math.inf if end is None else end, speakers[utterance])
+                diarization.add(recording, channel, turn)
+        return diarization
 
 
-def _segment(recording: str, start: str, end: str, _channel: str = "") -> Segment:
-    segment = Segment(recording, _seconds(start), None if float(end) == -1 else _seconds(end))
-    if segment.end is not None and segment.end < segment.start:
-        raise ValueError(end)
-    return segment
-
-
-def _seconds(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise ValueError(text)
-    return float(text)
+def _move_into(segment: Segment, header: Header) -> None:
+    """A header with an offset is of a part of the segment, such as one speaker's run."""
+    if header.offset is None:
+        header.offset, header.end = segment.start, segment.end
+    else:
+        header.offset = round(header.offset + segment.start, 6)
+        header.end = None if header.end is None else round(header.end + segment.start, 6)
+    header.recording, header.channel = segment.recording, segment.channel or header.channel

@@ -16,6 +16,7 @@ from lattice_ie.text.keys import is_silence, key_parts, match_key
 
 FILLER, UNKNOWN = NO_WORD, 1
 """The symbols of all fillers, and of all words that no arc of the grammar takes."""
+_MISHEARD = "\ufffd"
 
 
 class Symbols(NamedTuple):
@@ -40,6 +41,9 @@ class Lexicon:
         self._symbol_of_word: Ints = np.zeros(0, np.int32)
         self._symbols = Symbols(np.zeros(2, np.int32), np.zeros(3, np.int32), np.zeros(0, np.int32))
         self._lock = threading.Lock()
+        self._add([_MISHEARD])
+        self.misheard = self._symbol_of_key[_MISHEARD]
+        """The symbol of whatever was said in a wrong word's place: a word, but one that no list holds."""
 
     def update(self) -> tuple[Ints, Symbols]:
         """The symbol of each word id, and the symbols."""

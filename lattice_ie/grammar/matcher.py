@@ -111,8 +111,32 @@ class Matching:
         self._matcher = matcher
         self._stop = flow.stop
         word, symbol = batch.arcs.word, look_up(symbol_of_word, batch.arcs.word)
+        position = positions(batch, symbol)
+        confidence = np.empty(0) if batch.arcs.confidence is None else batch.arcs.confidence
         self.chain = Chain(
-            *batch.topology, word, symbol, flow.probability, flow.occupancy, positions(batch, symbol)
+            *batch.topology, word, symbol, flow.probability, flow.occupancy, position, confidence
+        )
+
+    def chain_with_errors(self) -> Chain:
+        """The chain with an arc beside each doubtful word, which takes the probability that it is wrong."""
+        chain = self.chain
+        if not len(chain.confidence):
+            return chain
+        is_doubtful = (chain.confidence < 1) & (chain.symbol != FILLER)
+        copies = offsets_of(1 + is_doubtful)
+        arc, right = owners(copies), copies[:-1][is_doubtful]
+        symbol, probability = chain.symbol[arc], chain.probability[arc]
+        symbol[right + 1] = self._matcher.lexicon.misheard
+        probability[right] *= chain.confidence[is_doubtful]
+        probability[right + 1] *= 1 - chain.confidence[is_doubtful]
+        return chain._replace(
+            arc_offsets=copies[chain.arc_offsets],
+            source=chain.source[arc],
+            target=chain.target[arc],
+            word=chain.word[arc],
+            symbol=symbol,
+            probability=probability,
+            confidence=np.empty(0),
         )
 
     def mentions(self, floor: float) -> Mentions:
@@ -126,7 +150,11 @@ class Matching:
         for row in np.flatnonzero(found.table["may_repeat"]).tolist():
             if found.table[row]["lattice"] != lattice:
                 lattice, space.frontier.steps[0] = found.table[row]["lattice"], 0
-            found.table[row]["posterior"], _ = self._track(found, row, np.empty(0, STEP))
+            mention = found.table[row]
+            mention["posterior"], _ = self._track(found, row, np.empty(0, STEP))
+            if len(self.chain.confidence):  # Tracking counts paths, and knows nothing of confidences.
+                arcs = space.search.arcs[mention["first_word"] :][: mention["n_words"]]
+                mention["posterior"] *= self.chain.confidence[arcs].prod()
         return replace(found, table=found.table.compress(found.table["posterior"] >= floor))
 
     def values(self, mentions: Mentions, texts: list[str]) -> list[str]:

@@ -23,6 +23,8 @@ class Chain(NamedTuple):
     probability: Floats
     occupancy: Floats
     position: Longs
+    confidence: Floats
+    """By arc, or empty. It weighs a mention's own words, and not its contexts."""
 
 
 @routine

@@ -269,6 +269,8 @@ def _sow(
         return n_seeds
     if n_seeds == len(search.seeds):
         raise OverBudgetError
+    if len(chain.confidence):
+        mass *= chain.confidence[arc]
     seed = search.seeds[n_seeds]
     seed["mass"], seed["start"], seed["subset"], seed["arc"] = mass, start, after, arc
     seed["parent"], seed["next"], tally["first_seed"] = parent, tally["first_seed"], n_seeds

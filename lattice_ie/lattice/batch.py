@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lattice_ie.errors import InputError
 from lattice_ie.jit import Bools, Floats, Ints, kernel, unsigned
+from lattice_ie.lattice.turns import Turns
 from lattice_ie.lattice.vocabulary import Vocabulary
 
 Timing = Literal["exact", "approximate", "absent"]
@@ -113,6 +114,8 @@ class Header:
     end: float | None = None
     channel: str | None = None
     origin: Origin = field(default_factory=Origin)
+    turns: Turns | None = None
+    """Who speaks when, through the whole recording."""
 
     def failure(self, cause: str) -> InputError:
         return InputError(self.source, cause, self.id)

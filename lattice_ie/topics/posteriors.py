@@ -20,7 +20,8 @@ def find_topics(matching: Matching) -> list[list[Topic]]:
     """For each lattice, its topics, the most probable first. The matcher must not mark entities."""
     names, space = matching.grammar.types, matching.space
     posteriors = np.zeros((len(matching.batch), len(names)))
-    _topic_posteriors(matching.chain, space.subsets, space.frontier, np.full(len(names), -1), posteriors)
+    chain = matching.chain_with_errors()
+    _topic_posteriors(chain, space.subsets, space.frontier, np.full(len(names), -1), posteriors)
     lattices, topics = np.nonzero(posteriors >= LOWEST_LISTED)
     listed = posteriors[lattices, topics].round(9).clip(max=1.0)
     order = np.argsort(-listed, kind="stable")
