@@ -18,6 +18,8 @@ from lattice_ie.lattice.batch import Arcs, Header, States, offsets_of, owners
 from lattice_ie.lattice.vocabulary import Vocabulary
 from lattice_ie.text.keys import split_words
 
+_ODD_SPACE = "has a no-break or other unusual space in its key. Part the words with plain spaces."
+
 
 class Document(msgspec.Struct):
     id: str | int
@@ -78,10 +80,12 @@ def read_transcripts(stream: Stream, context: Context) -> Iterator[Outcome]:
     words = np.concatenate(numbered)
     ids, complaints = look_up_words(spellings.distinct(), len(words), stream, context)
     faults = {index: NOT_UTF_8 for index, key in enumerate(keys) if not is_utf_8(key)}
+    names = list(map(shown, keys))
+    faults |= {index: _ODD_SPACE for index, name in enumerate(names) if len(name.split()) > 1}
     owner = owners(offsets_of(lengths))
     for word in np.flatnonzero(np.isin(words, list(complaints))).tolist():
         faults.setdefault(int(owner[word]), complaints[words[word]])
-    draft = _paths(list(map(shown, keys)), lengths, ids[words], stream.name, context.vocabulary)
+    draft = _paths(names, lengths, ids[words], stream.name, context.vocabulary)
     faults = {index: f"(line {line_numbers[index]}) {fault}" for index, fault in faults.items()}
     batch, failures = context.build(draft, faults)
     yield from failures

@@ -49,8 +49,10 @@ class Item(msgspec.Struct, gc=False):
     features: _Source | None = None
 
     def __post_init__(self) -> None:
-        if not self.is_cut and (self.recording_id is None or self.duration is None):
-            raise ValueError("a supervision needs a `recording_id` and a `duration`")
+        if self.duration is None and self.tracks is None:
+            raise ValueError("it has no `duration`")
+        if self.recording_id is None and not self.is_cut:
+            raise ValueError("it has neither `recording_id` nor `supervisions`")
 
     @property
     def is_cut(self) -> bool:

@@ -21,6 +21,10 @@ def test_words_stay_as_written_and_a_bad_line_fails_alone(write):
     assert "utterance b (line 3) is not UTF-8" in failure
 
 
+def test_no_break_spaces_do_not_make_a_line_one_key(write):
+    assert "no-break" in texts(write("text", "a\u00a0new\u00a0york\n"))[1][0]
+
+
 def test_word_ids(write):
     path = write("1.tra", "a" + " 1" * 20 + "\nb 2 1\nc 3\n")
     assert "--words" in texts(path)[1][0]
