@@ -1,4 +1,4 @@
-"""Make the benchmark's inputs: a large Kaldi archive, a list of names, and that list as Kaldi's grammar.
+"""Make the benchmark's inputs: large Kaldi archives, a list of names, and that list as Kaldi's grammar.
 
 `benchmark.py` runs this in a process of its own, so that its memory is not counted as a measured program's.
 """
@@ -12,53 +12,50 @@ from pathlib import Path
 import numpy as np
 import pynini
 
-from lattice_ie import InputError, ReadOptions, lattice_info
+from lattice_ie import InputError, ReadOptions, lattice_info, prune
 from lattice_ie.formats.reader import Reader
-from lattice_ie.lattice.posteriors import arc_posteriors, forward_backward, log_weights
-from lattice_ie.lattice.prune import prune
+from lattice_ie.lattice.posteriors import arc_posteriors, forward_backward
 
 MIN_ARCS = 10_000_000
 N_NAMES = 100_000
 TYPES = ["pers", "org", "gsp", "loc", "fac", "prod"]
 
 
-def write_text_archive(lattices: list[Path], folder: Path) -> tuple[list[str], Counter[str]]:
+def write_raw_archive(lattices: list[Path], folder: Path) -> tuple[list[str], Counter[str]]:
     """The lattices, with posteriors as graph costs. Returns the words by id, and their expected counts."""
     reader = Reader(lattices, ReadOptions())
     keys, counts = reader.context.vocabulary.keys, Counter[str]()
-    with (folder / "raw.txt").open("w") as archive:
-        for batch in reader:
-            if isinstance(batch, InputError):
-                raise batch
-            batch = prune(batch, forward_backward(batch), 1e-12)
-            key = batch.vocabulary.key_of_word[batch.arcs.word]
-            expected = np.bincount(key, arc_posteriors(batch, forward_backward(batch)))
-            counts.update({keys[each]: expected[each] for each in np.unique(key[key > 0])})
-            for lattice in map(batch.only, range(len(batch))):
-                weight, final = log_weights(lattice)
-                word = batch.vocabulary.key_of_word[lattice.arcs.word]
-                rows = zip(lattice.topology.source, lattice.topology.target, word, -weight, strict=True)
-                archive.write(f"{lattice.headers[0].id} \n")
-                archive.writelines("{} {} {} {:.6g},0,\n".format(*row) for row in rows)
-                archive.writelines(f"{state}\n" for state in np.flatnonzero(final > -np.inf))
-                archive.write("\n")
+    for batch in reader:
+        if isinstance(batch, InputError):
+            raise batch
+        key = batch.vocabulary.key_of_word[batch.arcs.word]
+        expected = np.bincount(key, arc_posteriors(batch, forward_backward(batch)))
+        counts.update({keys[each]: expected[each] for each in np.unique(key[key > 0])})
     words = ["<eps>", *keys[1:]]
     (folder / "words.txt").write_text("".join(f"{word} {number}\n" for number, word in enumerate(words)))
+    prune(lattices, folder / "raw.ark", posterior=1e-12, to="kaldi", words=folder / "words.txt")
     return words, counts
 
 
-def write_large_archive(folder: Path, kaldi: Path, beam: float) -> None:
-    """Determinize, as a Kaldi decoder does, and repeat under new keys until there are enough arcs."""
+def write_large_archives(folder: Path, kaldi: Path, beam: float) -> None:
+    """Determinize, as a Kaldi decoder does, and repeat under new keys until there are enough arcs.
+
+    `aligned.ark` has a transition-id for each frame, and `lattices.ark` none.
+    """
 
     def run(program: str, *arguments: str) -> None:
         subprocess.run([kaldi / program, *arguments], check=True, stderr=subprocess.DEVNULL, cwd=folder)
 
-    run("lattice-determinize-pruned", f"--beam={beam}", "ark:raw.txt", "ark,scp:one.ark,one.scp")
-    n_arcs = sum(info.arcs for info in lattice_info(folder / "one.ark"))
-    entries = (folder / "one.scp").read_text().splitlines()
-    copies = range(-(-MIN_ARCS // n_arcs))
-    (folder / "all.scp").write_text("".join(f"copy{copy}-{entry}\n" for copy in copies for entry in entries))
-    run("lattice-copy", "scp:all.scp", "ark:lattices.ark")
+    run("lattice-rmali", "ark:raw.ark", "ark:bare.ark")
+    for raw, name in (("raw.ark", "aligned.ark"), ("bare.ark", "lattices.ark")):
+        run("lattice-determinize-pruned", f"--beam={beam}", f"ark:{raw}", "ark,scp:one.ark,one.scp")
+        n_arcs = sum(info.arcs for info in lattice_info(folder / "one.ark"))
+        entries = (folder / "one.scp").read_text().splitlines()
+        copies = range(-(-MIN_ARCS // n_arcs))
+        (folder / "all.scp").write_text(
+            "".join(f"copy{copy}-{entry}\n" for copy in copies for entry in entries)
+        )
+        run("lattice-copy", "scp:all.scp", f"ark:{name}")
     (folder / "few.scp").write_text("\n".join(entries[:20]) + "\n")
     run("lattice-copy", "scp:few.scp", "ark:small.ark")
 
@@ -99,8 +96,8 @@ def write_kaldi_grammar(names: dict[tuple[str, ...], str], words: list[str], pat
 
 def make_inputs(lattices: list[Path], folder: Path, kaldi: Path, beam: float) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    words, counts = write_text_archive(lattices, folder)
-    write_large_archive(folder, kaldi, beam)
+    words, counts = write_raw_archive(lattices, folder)
+    write_large_archives(folder, kaldi, beam)
     names = invent_names(counts)
     write_kaldi_grammar(names, words, folder / "names.fst")
     (folder / "names.tsv").write_text("".join(f"{kind}\t{' '.join(name)}\n" for name, kind in names.items()))

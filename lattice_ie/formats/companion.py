@@ -14,7 +14,7 @@ _FORMAT = 1
 
 
 class Companion(msgspec.Struct, omit_defaults=True):
-    """Paths count from the lattices' folder."""
+    """Relative paths count from the lattices' folder."""
 
     format: int
     size: int | None = None
@@ -53,9 +53,13 @@ def read_companion(lattices: Path) -> Companion:
 def write_companion(lattices: Path, **fields: object) -> None:
     folder, size = (lattices, None) if lattices.is_dir() else (lattices.parent, lattices.stat().st_size)
     companion = Companion(_FORMAT, size, **fields)  # type: ignore[arg-type]
-    relative = _with_paths(companion, lambda name: os.path.relpath(os.path.realpath(name), folder))
+
+    def portable(name: str) -> str:
+        path = Path(name).resolve()
+        return os.path.relpath(path, folder) if path.parts[:2] == folder.parts[:2] else str(path)
+
     with replacing(companion_of(lattices)) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(relative)) + b"\n")
+        file.write(msgspec.json.format(msgspec.json.encode(_with_paths(companion, portable))) + b"\n")
 
 
 def _with_paths(companion: Companion, change: Callable[[str], str]) -> Companion:

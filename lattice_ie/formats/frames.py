@@ -1,7 +1,8 @@
 """Times from counting frames, for Kaldi and k2 lattices."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -60,7 +61,13 @@ class Clock:
             header.timing = "exact" if is_exact else "approximate"
             header.frame_shift, header.duration = shift, total * shift
         self._context.fit_to_segments(batch)
-        return replace(batch, aligner=self._context.aligner(origin.marks))
+        return replace(batch, aligner=self._aligner)
+
+    @cached_property
+    def _aligner(self) -> Callable[[LatticeBatch], LatticeBatch] | None:
+        """The file's own, so that its batches join no others: a model may fit one file and not the next."""
+        shared = self._context.aligner(self._stream.origin.marks)
+        return shared and partial(shared)
 
     def _find_shift(self, batch: LatticeBatch, frames: dict[str, int]) -> None:
         stream, origin = self._stream, self._stream.origin

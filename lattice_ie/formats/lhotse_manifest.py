@@ -60,9 +60,12 @@ class Item(msgspec.Struct, gc=False):
 
     @property
     def channel_name(self) -> str | None:
-        """None for several channels at once."""
+        """As CTM has it, where A is the first. None for several channels at once."""
         channels = self.channel if isinstance(self.channel, list) else [self.channel]
-        return str(channels[0]) if len(channels) == 1 and channels[0] is not None else None
+        if len(channels) != 1 or channels[0] is None:
+            return None
+        (channel,) = channels
+        return chr(ord("A") + channel) if isinstance(channel, int) and 0 <= channel < 26 else str(channel)
 
     @property
     def speaker_name(self) -> str | None:

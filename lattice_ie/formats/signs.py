@@ -1,7 +1,6 @@
 """Telling a file's format from its first bytes."""
 
 import re
-from collections.abc import Iterator
 
 from lattice_ie.formats.kaldi_binary import MAGIC
 from lattice_ie.formats.options import Format
@@ -13,67 +12,72 @@ _END = rb"[ \t\r]*+(?:\n|\Z)"
 _FST_ARC = rb"[ \t]*+\d++[ \t]++\d++[ \t]++\S++(?:[ \t]++\S++){0,2}" + _END
 _FST_FINAL = rb"[ \t]*+\d++(?:[ \t]++" + _NUMBER + rb")?" + _END
 _K2_ARC = rb"[ \t]*+\d++[ \t]++\d++(?:[ \t]++-?\d++(?!\S))++(?:[ \t]++\[[- \d]*+\])*+(?:[ \t]++\S++)?" + _END
+_LATTICE = MAGIC + rb"\x06\0\0\0vector(?s:.{4})(compact)?lattice"
+_TIMED = (
+    rb'"(segments|word_segments|chunks|speakers|transcription)"'
+    rb'\s*:\s*\[\s*(\]|\{[^]]*?"(start|end|time|offsets))'
+)
+_COMMENTS = rb"(\s*+#[^\n]*+\n)*+"
+_KEYS = rb"\s*+(\S++[ \t\r]*+\n\s*+)*+"
+_EMPTY_LATTICES = rb"\s*+(\S++[ \t\r]*+\n[ \t\r]*+\n\s*+)*+"
+_STATES = rb"[ \t]*+\d++[ \t]++\d++[ \t]++"
+_UNWEIGHTED = rb"[ \t]*+\d++(?:[ \t]++[^\s,]++){0,3}" + _END
+_KALDI_WEIGHTED = rb"(" + _STATES + rb"\S+([ \t]+[^\s,]+)?|[ \t]*\d+)[ \t]+[-\w.+]+,[-\w.+]+(,[\d_]*)?" + _END
+_FST_WEIGHTED = rb"(" + _STATES + rb"(\S++[ \t]++){2}|[ \t]*+\d++[ \t]++)" + _NUMBER + _END
+_CTM_TIMES = rb"(\*[ \t]++\*[ \t]++(?i:<ALT)|" + (_NUMBER + rb"[ \t]++") * 2 + rb"\S)"
 
 # Patterns are compiled as they are tried, and the commonest formats come first.
 _SIGNS: list[tuple[Format, bytes]] = [
-    ("kaldi", rb"\s*\S+ " + MAGIC + rb"\x06\0\0\0vector(?s:.{4})(compact)?lattice"),
-    ("openfst", MAGIC + rb"|\x5c\x51\x56\0\x01\0\0\0|\x5c\xf3\xb2\x7e\x01\0\0\0"),
-    ("openfst-archive", rb"\s*\S+ " + MAGIC),
-    ("k2-torch", rb"PK\x03\x04(?s:.{26,1000}?)data\.pkl(?s:.*?)arcs"),
-    ("lhotse", rb'\s*(\[\s*)?\{(?![^\n]*"segments"\s*:\s*\[)(?s:.{0,20000}?)"recording_id"\s*:'),
-    ("whisper", rb'\s*\{(?s:.*?)"(segments|word_segments|chunks|speakers|transcription)"\s*:\s*\[\s*[{\]]'),
-    ("documents", rb'\s*\{(?=[^\n]*"id"\s*:)(?=[^\n]*"text"\s*:)'),
-    ("slf", rb"(\s*+#[^\n]*+\n)*+(?=\s*+\w+=)(?s:.*?)(?<!\S)((N|NODES)=\d+\s|I[=~]|VERSION=1\.\d\s)"),
-    ("sphinx", rb"(\s*+#[^\n]*+\n)*+\s*+Frames \d+\s"),
-    ("nbest", rb"(\s*+#[^\n]*+\n)*+\s*+T -?\d+ A -?\d+ L |\s*+NBestList[12]\.0"),
-    ("mesh", rb"\s*+(name [^\n]*+\n\s*+)?(posterior [^\n]*+\n\s*+)?numaligns \d"),
-    ("plf", rb"(\s*+\(\s*+\))*+\s*+\(\s*+\(\s*+\(\s*+['\"]"),
-    (
-        "sausages",
-        rb"(\s*+\S++ *+\r?\n)*+\s*+\S++ +\[ \d+ [-+.\de]+ |\s*+\S++ \0B(?s:\x04.{4}){3}\x04",
-    ),
+    ("kaldi", rb"\s*\S+ " + _LATTICE),
+    ("openfst", MAGIC + rb"|(\x5c\x51\x56\0|\x5c\xf3\xb2\x7e)\x01\0\0\0"),  # Or either kind of FAR.
+    ("openfst-archive", rb"\s*\S+ " + MAGIC + rb"(?s:.{4})(vector|const)(?s:.{4})(standard|log)"),
+    ("k2-torch", rb"PK\x03\x04(?s:.{26,1000}?)data\.pkl(?s:.*?)\x04\0\0\0arcs"),
+    ("documents", rb'\s*\{(?=[^\n]*"id"\s*:)(?=[^\n]*"text"\s*:)(?![^\n]*("recording_id"|' + _TIMED + rb"))"),
+    ("whisper", rb"\s*\{(?s:.*?)" + _TIMED),
+    ("lhotse", rb'\s*(\[\s*)?\{(?s:.{0,20000}?)"recording_id"\s*:'),
+    ("slf", _COMMENTS + rb"(?=\s*+\w+=)(?s:.*?)(?<!\S)((N|NODES)=\d+\s|I[=~]|VERSION=1\.\d\s)"),
+    ("sphinx", _COMMENTS + rb"\s*+Frames\s+\d+\s"),
+    ("nbest", _COMMENTS + rb"\s*+T\s+-?\d+\s+A\s+-?\d+\s+L\s|\s*+NBestList[12]\.0"),
+    ("mesh", rb"\s*+((name|posterior)\s[^\n]*+\n\s*+){0,2}numaligns\s+\d"),
+    ("plf", rb"(\s*+\(\s*+\))*+\s*+\(\s*+\(\s*+\(\s*+u?['\"]"),
+    ("sausages", _KEYS + rb"\S++[ \t]++\[\s+\d+\s+[-+.\de]+\s"),
+    ("sausages", rb"\s*+\S++ \0B\x04(?s:.{4}\x04(?!\0\0)..\0\0\x04.{4}\x04...)[\x20-\x3f]"),
     (
         "k2",
-        rb"\s*+(\S++[ \t\r]*+\n\s*+)*+((k2\.Fsa|FsaVec\[\d+\]): |(?=(" + _K2_ARC + rb"))"
-        rb"(?:" + _K2_ARC + rb")*?[ \t]*+\d++[ \t]++\d++[ \t]++(-1\s|[-\d \t]++\[))",
+        _KEYS
+        + rb"((k2\.Fsa|FsaVec\[\d+\]): |(?:"
+        + _K2_ARC
+        + rb")*?"
+        + _STATES
+        + rb"(-1\s|[-\d \t]++\[[ \]]))",
     ),
-    (
-        "kaldi-text",
-        rb"\s*+(\S++[ \t\r]*+\n[ \t\r]*+\n\s*+)*+[^\n]++\n"  # Empty lattices, and the key.
-        rb"(?:[ \t]*+\d++(?:[ \t]++[^\s,]++){0,3}" + _END + rb")*?[ \t]*+"  # Rows with no weight.
-        rb"(\d+[ \t]+\d+[ \t]+\S+([ \t]+[^\s,]+)?|\d+)[ \t]+[-\w.+]+,[-\w.+]+(,[\d_]*)?" + _END,
-    ),
+    ("kaldi-text", _EMPTY_LATTICES + rb"[^\n]++\n(?:" + _UNWEIGHTED + rb")*?" + _KALDI_WEIGHTED),
     (
         "ctm",
-        rb"(\s*+;;[^\n]*+\n)*+\s*+(?!(?:\d++[ \t]++){4})\S++[ \t]++\S++[ \t]++"
-        rb"(\*[ \t]++\*[ \t]++<ALT|"
-        + (_NUMBER + rb"[ \t]++") * 2
-        + rb"\S++([ \t]++\S++){0,3}"
-        + _END
-        + rb")",
+        rb"(\s*+;;[^\n]*+\n)*+\s*+(?!SPEAKER |SPKR-INFO |\S++([ \t]++\d++){4}\s|(\d++[ \t]++){4})(\S++[ \t]++){2}"
+        + _CTM_TIMES,
     ),
-    ("openfst-text", rb"\s*+(?:" + _FST_FINAL + rb")?(?:" + _FST_ARC + rb")++(?:" + _FST_FINAL + rb"|.*+\Z)"),
+    (
+        "openfst-text",
+        rb"\s*+(?:0[ \t]++" + _NUMBER + _END + rb")?(?:" + _FST_ARC + rb")++(?:" + _FST_FINAL + rb"|.*+\Z)",
+    ),
     (
         "openfst-archive-text",
-        rb"\s*+(\S++[ \t\r]*+\n\s*+)++(?:" + _FST_FINAL + rb"|" + _FST_ARC + rb")*?[ \t]*+"
-        rb"\d++(?:[ \t]++\d++(?:[ \t]++\S++){1,2})?[ \t]++(?=[^\s]*[.e-]|\S++"
-        + _END
-        + rb"(?<=x))"
-        + _NUMBER
-        + _END,
+        rb"(?=\s*+\S++" + _END + rb")" + _KEYS + rb"(?:" + _UNWEIGHTED + rb")*?" + _FST_WEIGHTED,
     ),
-    (
-        "kaldi-text",  # With no weights at all.
-        rb"\s*+(\S++[ \t\r]*+\n[ \t\r]*+\n\s*+)*+[^\n]++\n[ \t]*+"
-        rb"(\d+[ \t]+\d+[ \t]+[^\s,]+([ \t]+[^\s,]+)?|0)" + _END + rb"|(\S+ \r?\n\r?\n)+\Z",
-    ),
-    ("nbest", rb"\s*+(\S+)-1(?: ++\d++)*+ *+\r?\n(\S+-[12](?: ++\d++)*+ *+(\r?\n|\Z))"),
+    ("kaldi-text", _EMPTY_LATTICES + rb"[^\n]++\n(" + _STATES + rb"[^\s,]+([ \t]+[^\s,]+)?|[ \t]*0)" + _END),
+    ("kaldi-text", rb"(\S+ \r?\n\r?\n)+\Z"),
+    ("nbest", rb"\s*+\S+-1(?:[ \t]++\d++)*+" + _END + rb"\S+-[12](?:[ \t]++\d++)*+" + _END),
 ]
 _WEAK_SIGNS: list[tuple[Format, bytes]] = [
+    ("kaldi", rb"(?s:.*?) " + _LATTICE),  # Its first entry is damaged.
     ("whisper", rb'\s*\{\s*"text"\s*:\s*"[^\n]*+\Z'),  # The whole transcript comes first, and is long.
+    ("whisper", rb'\s*\{(?s:.*?)"words"\s*:\s*\[\s*\{'),
     ("documents", rb'\{[^\n]*+\Z|\{[^\n]*+\n\s*+\{"'),
     ("kaldi-text", rb"\S++[ \r]*+\n\d++\r?\n\r?\n"),
-    ("nbest", rb"\s*+(?:" + (_NUMBER + rb"[ \t]++") * 2 + rb"\d++(?!\S)[^\n]*+(\n\s*+|\Z))++\Z"),
+    ("k2", _KEYS + rb"(?:" + _K2_ARC + rb"){100,}+[^\n]*+\Z"),  # Its final arcs lie beyond the head.
+    ("nbest", rb"\s*+\S+-1(?: \0B\x04|[ \t][^\n]*+\n\s*+\S+-[12](?!\S))"),
+    ("nbest", rb"\s*+(?:" + (_NUMBER + rb"[ \t]++") * 2 + rb"\d++(?!\S)[^\n]*+(\n\s*+|\Z))++[^\n]*+\Z"),
 ]
 """Enough for a file that was asked for by name."""
 _REFUSALS = {
@@ -85,7 +89,11 @@ _REFUSALS = {
 
 def format_of(stream: Stream, is_expected: bool) -> Format | None:
     head = stream.data[:_HEAD_BYTES].tobytes()
-    return next(_matching(head, [*_SIGNS, *(_WEAK_SIGNS if is_expected else ())]), None)
+    if b"\n" not in head and b"\0" not in head:
+        head = head.replace(b"\r", b"\n")
+    signs = [*_SIGNS, *(_WEAK_SIGNS if is_expected else ())]
+    found = next((name for name, sign in signs if re.match(sign, head)), None)
+    return "text" if found is None and is_expected and stream.path.name == "text" else found
 
 
 def why_unreadable(stream: Stream) -> str:
@@ -100,7 +108,3 @@ def why_unreadable(stream: Stream) -> str:
         if sign in head:
             return complaint
     return "is not a Kaldi lattice archive, nor in another format that can be told. Name it with --from."
-
-
-def _matching(head: bytes, signs: list[tuple[Format, bytes]]) -> Iterator[Format]:
-    return (name for name, sign in signs if re.match(sign, head))

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from lattice_ie.formats.ctm_rows import APPROXIMATE
 from lattice_ie.formats.writing.cells import Cells, blobs, decimals, integers, join, strings
 from lattice_ie.formats.writing.labels import token
 from lattice_ie.formats.writing.writer import Faults, Page, Setting, Writer
@@ -15,7 +16,6 @@ from lattice_ie.lattice.batch import Header, owners
 from lattice_ie.lattice.networks import Networks
 
 _NO_TIMES = "has no word times, which this format needs. --to text and --to jsonl do not."
-_APPROXIMATE = b";; times are approximate\n"
 
 
 class _TranscriptWriter(Writer):
@@ -72,7 +72,7 @@ class CtmWriter(_TranscriptWriter):
         marks = [b""] * len(headers)
         for index, header in enumerate(headers):
             if header.timing == "approximate" and not self._is_marked and index not in faults:
-                marks[index], self._is_marked = _APPROXIMATE, True
+                marks[index], self._is_marked = APPROXIMATE + b"\n", True
         return join(blobs(marks), rows.only_if(~waits))
 
     def closing(self) -> bytes:
