@@ -7,25 +7,15 @@ LATTICES are determinized by Kaldi and repeated up to 10 million arcs. Run nothi
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from timing import Cost, measure
+from timing import measure, median_costs
 
 PROGRAM = Path(sys.executable).with_name("lattice-ie")
-
-
-def median_costs(commands: dict[str, Sequence[object]], repeats: int) -> dict[str, Cost]:
-    """The commands take turns, so that a change in the machine's speed touches them alike."""
-    runs = [[measure(command) for command in commands.values()] for _ in range(repeats + 1)][1:]
-    return {
-        name: Cost(*map(statistics.median, zip(*costs, strict=True)))
-        for name, costs in zip(commands, zip(*runs, strict=True), strict=True)
-    }
 
 
 def describe_archive(archive: Path) -> None:
@@ -41,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("lattices", nargs="+", type=Path)
     parser.add_argument("--kaldi", type=Path, required=True, help="the folder of Kaldi's programs")
-    parser.add_argument("--work", type=Path, required=True, help="needs 1 GB")
+    parser.add_argument("--work", type=Path, required=True, help="needs 3 GB")
     parser.add_argument("--beam", type=float, default=10, help="the lattice beam (default: 10)")
     parser.add_argument("--repeats", type=int, default=9)
     call = parser.parse_args()

@@ -1,9 +1,11 @@
 """The cost of a whole process on one core."""
 
 import os
+import statistics
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -29,3 +31,24 @@ def measure(command: Sequence[object], environment: Mapping[str, str] | None = N
     if process.returncode:
         raise SystemExit(f"{command[0]} failed:\n{messages.decode()[-2000:]}")
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / 1024)
+
+
+def median_costs(
+    commands: Mapping[str, Sequence[object]], repeats: int, outputs: Sequence[Path] = ()
+) -> dict[str, Cost]:
+    """The commands take turns, so that a change in the machine's speed touches them alike.
+
+    `outputs` are deleted after each, so that none pays for dropping another's.
+    """
+
+    def cost_of(command: Sequence[object]) -> Cost:
+        cost = measure(command)
+        for path in outputs:
+            path.unlink(missing_ok=True)
+        return cost
+
+    runs = [list(map(cost_of, commands.values())) for _ in range(repeats + 1)][1:]
+    return {
+        name: Cost(*map(statistics.median, zip(*costs, strict=True)))
+        for name, costs in zip(commands, zip(*runs, strict=True), strict=True)
+    }

@@ -24,6 +24,7 @@ _STATES = rb"[ \t]*+\d++[ \t]++\d++[ \t]++"
 _UNWEIGHTED = rb"[ \t]*+\d++(?:[ \t]++[^\s,]++){0,3}" + _END
 _KALDI_WEIGHTED = rb"(" + _STATES + rb"\S+([ \t]+[^\s,]+)?|[ \t]*\d+)[ \t]+[-\w.+]+,[-\w.+]+(,[\d_]*)?" + _END
 _FST_WEIGHTED = rb"(" + _STATES + rb"(\S++[ \t]++){2}|[ \t]*+\d++[ \t]++)" + _NUMBER + _END
+_NOT_CTM = rb"SPEAKER |SPKR-INFO |\S++([ \t]++\d++){4}\s|(\d++[ \t]++){4}"
 _CTM_TIMES = rb"(\*[ \t]++\*[ \t]++(?i:<ALT)|" + (_NUMBER + rb"[ \t]++") * 2 + rb"\S)"
 
 # Patterns are compiled as they are tried, and the commonest formats come first.
@@ -54,8 +55,7 @@ _SIGNS: list[tuple[Format, bytes]] = [
     ("kaldi-text", _EMPTY_LATTICES + rb"[^\n]++\n(?:" + _UNWEIGHTED + rb")*?" + _KALDI_WEIGHTED),
     (
         "ctm",
-        rb"(\s*+;;[^\n]*+\n)*+\s*+(?!SPEAKER |SPKR-INFO |\S++([ \t]++\d++){4}\s|(\d++[ \t]++){4})(\S++[ \t]++){2}"
-        + _CTM_TIMES,
+        rb"(\s*+;;[^\n]*+\n)*+\s*+(?!" + _NOT_CTM + rb")(\S++[ \t]++){2}" + _CTM_TIMES,
     ),
     (
         "openfst-text",
