@@ -26,3 +26,7 @@ class InputError(LatticeIEError):
 
 class OverBudgetError(LatticeIEError):
     """Raised inside a kernel when one lattice needs more time or memory than it is allowed."""
+
+
+class LatticeError(Exception):
+    """Raised inside a reader, which makes an `InputError` of it. Completes the sentence "utterance X ..."."""

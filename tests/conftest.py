@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,29 @@ def kaldi():
     program = shutil.which("lattice-copy")
     _need(program, "needs Kaldi's programs on PATH")
     return Path(program).parent
+
+
+@pytest.fixture(scope="session")
+def sclite():
+    _need(shutil.which("sctk"), "needs NIST's sctk on PATH")
+    return ["sctk", "sclite"]
+
+
+@pytest.fixture(scope="session")
+def k2_python():
+    """Runs a script where k2 and Lhotse are installed, and gives the JSON that it prints last."""
+    program = os.environ.get("K2_PYTHON")
+    _need(program, "needs K2_PYTHON, a Python that has k2 and Lhotse")
+    libraries = {"LD_LIBRARY_PATH": str(Path(program).parent.parent / "lib")}
+
+    def run(script, *arguments):
+        done = subprocess.run(
+            [program, "-c", script, *arguments], capture_output=True, env=os.environ | libraries
+        )
+        assert done.returncode == 0, done.stderr.decode()
+        return json.loads(done.stdout.splitlines()[-1])
+
+    return run
 
 
 @pytest.fixture

@@ -37,7 +37,8 @@ def compare(work: Path, kaldi: Path, jobs: list[str], repeats: int) -> None:
             theirs, ours = median_costs(
                 rivals(job, work / name, kaldi, outputs[0]), repeats, outputs
             ).values()
-            times = f"{theirs.cpu_seconds:.2f} | {ours.cpu_seconds:.2f} | {theirs.cpu_seconds / ours.cpu_seconds:.1f}"
+            ratio = theirs.cpu_seconds / ours.cpu_seconds
+            times = f"{theirs.cpu_seconds:.2f} | {ours.cpu_seconds:.2f} | {ratio:.1f}"
             print(f"| {job} | {name} | {times} | {ours.peak_megabytes:.0f} |", flush=True)
 
 

@@ -34,7 +34,7 @@ class _Spans(NamedTuple):
 def with_depth_as_time(lattice: LatticeBatch) -> LatticeBatch:
     """A lattice without times, as if each word took a second."""
     depth = positions(lattice, lattice.vocabulary.key_of_word[lattice.arcs.word])
-    header = replace(lattice.headers[0], timing="exact", offset=None, words_mark_onsets=False)
+    header = lattice.headers[0].changed(timing="exact", offset=None, words_mark_onsets=False)
     states = lattice.states._replace(time=depth.clip(max=MAX_SECONDS).astype(float))
     return replace(lattice, headers=[header], states=states)
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lattice_ie.errors import LatticeError
 from lattice_ie.formats.sketch import Sketch
-from lattice_ie.formats.spelled import LatticeError, Spelled
+from lattice_ie.formats.spelled import Spelled
 from lattice_ie.lattice.assemble import IS_EMPTY
 from lattice_ie.lattice.batch import Header, offsets_of, owners
 

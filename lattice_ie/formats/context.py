@@ -9,10 +9,11 @@ import numpy as np
 from lattice_ie.errors import InputError
 from lattice_ie.formats.data_folder import DataFolder
 from lattice_ie.formats.options import ReadOptions
-from lattice_ie.formats.scanning import WordCache
+from lattice_ie.formats.scanning import Spellings, WordCache
+from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.symbols import SymbolTable
 from lattice_ie.lattice.assemble import Draft, assemble
-from lattice_ie.lattice.batch import LatticeBatch, MarkFiles
+from lattice_ie.lattice.batch import Header, LatticeBatch, MarkFiles
 from lattice_ie.lattice.vocabulary import Vocabulary
 
 Outcome = LatticeBatch | InputError
@@ -28,6 +29,7 @@ class Context:
         self.may_lack_words = may_lack_words
         """The formats whose word ids can do without a table in this job."""
         self.vocabulary = Vocabulary()
+        self.spellings = Spellings()
         self.data = None if options.data is None else DataFolder(Path(options.data))
         self._symbol_tables: dict[Path | None, SymbolTable] = {}
         self._aligners: dict[tuple[MarkFiles, ...], Callable[[LatticeBatch], LatticeBatch]] = {}
@@ -65,6 +67,14 @@ class Context:
         if warning not in self._warnings:
             self._warnings.add(warning)
             logging.getLogger("lattice_ie").warning("%s: %s", source, warning)
+
+    def header(self, name: str, stream: Stream, acoustic_scale: float | None = 1.0) -> Header:
+        """With the user's scales in place of the usual ones. A merged score has no acoustic scale."""
+        given, lm_scale = self.options.acoustic_scale, self.options.lm_scale
+        if acoustic_scale is None and given not in (None, 1):
+            self.warn_once(stream.name, "has one merged score, which only --lm-scale scales.")
+        acoustic_scale = (acoustic_scale or 1.0) if given is None else given
+        return Header(name, stream.name, 0, 0, acoustic_scale, 1.0 if lm_scale is None else lm_scale)
 
     def build(self, draft: Draft, faults: dict[int, str]) -> tuple[LatticeBatch, list[InputError]]:
         """Place the lattices in their recordings and assemble them, leaving out those with a fault."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from lattice_ie.errors import InputError
 from lattice_ie.formats.lines import chunks_of_lines
-from lattice_ie.formats.spellings import Spellings
+from lattice_ie.formats.spellings import DistinctWords
 from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.transcripts import NO_CONFIDENCE
 from lattice_ie.jit import Floats, Ints, Longs
@@ -49,7 +49,7 @@ class Table:
 
 
 def read_table(stream: Stream) -> Table:
-    table, spellings = Table(), Spellings()
+    table, spellings = Table(), DistinctWords()
     transcripts: dict[Any, int] = defaultdict(count().__next__)
 
     def columns(first_line: int, lines: list[bytes]) -> Rows:

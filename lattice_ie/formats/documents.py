@@ -10,7 +10,7 @@ from lattice_ie.errors import InputError
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.json_text import decode
 from lattice_ie.formats.lines import chunks_of_lines, is_utf_8, shown
-from lattice_ie.formats.spellings import NOT_UTF_8, Spellings, look_up_words
+from lattice_ie.formats.spellings import NOT_UTF_8, DistinctWords, look_up_words
 from lattice_ie.formats.stream import Stream
 from lattice_ie.jit import Ints
 from lattice_ie.lattice.assemble import Draft, Edges
@@ -66,7 +66,7 @@ def read_documents(stream: Stream, context: Context) -> Iterator[Outcome]:
 
 def read_transcripts(stream: Stream, context: Context) -> Iterator[Outcome]:
     """Kaldi's `text`: lines of a key and its words, which stay as they are written."""
-    spellings, numbered, damage = Spellings(), [np.empty(0, np.int32)], None
+    spellings, numbered, damage = DistinctWords(), [np.empty(0, np.int32)], None
     keys, lengths, line_numbers = list[bytes](), list[int](), list[int]()
     try:
         for first, lines in chunks_of_lines(stream):

@@ -3,9 +3,10 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from lattice_ie.errors import LatticeError
 from lattice_ie.formats.places import Span, common_length, places
 from lattice_ie.formats.sketch import Sketch
-from lattice_ie.formats.spelled import LatticeError, Spelled
+from lattice_ie.formats.spelled import Spelled
 from lattice_ie.lattice.assemble import IS_EMPTY
 from lattice_ie.lattice.batch import Header
 

@@ -3,43 +3,31 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from lattice_ie.errors import InputError
+from lattice_ie.errors import InputError, LatticeError
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.frames import Clock
-from lattice_ie.formats.fst_rows import Entry, RowError, check_rows, read_entries
+from lattice_ie.formats.fst_rows import Entry, check_rows, read_entries
+from lattice_ie.formats.k2_saved import Fsa, split
 from lattice_ie.formats.kaldi_setup import find_symbol_table
-from lattice_ie.formats.sketch import Sketch, build, merged_header
+from lattice_ie.formats.sketch import Sketch, build
 from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.symbols import SymbolTable
-from lattice_ie.jit import Floats, Ints
+from lattice_ie.jit import Ints
 from lattice_ie.lattice.batch import Header, LatticeBatch, offsets_of, owners
 
 _PRINTED = re.compile(rb"(?:k2\.Fsa|FsaVec\[\d+\]): (.*?)(?=properties_str|FsaVec\[|\Z)", re.DOTALL)
 _BATCH_ARCS = 100_000
 
 
-class _Fsa(NamedTuple):
-    n_states: int
-    source: Ints
-    target: Ints
-    label: Ints
-    score: Floats
-    word_offsets: Ints | None = None
-    """Arc `i` has the `words` from `word_offsets[i]` on. Without them an arc has one, which may be 0."""
-    words: Ints | None = None
-    """None for an acceptor, whose labels are the words."""
-    lm_score: Floats | None = None
-
-
 def read_text(stream: Stream, context: Context) -> Iterator[Outcome]:
     if _PRINTED.search(stream.data[:1024].tobytes()):
         stream.data = np.frombuffer(bytearray(b"\n\n".join(_PRINTED.findall(stream.whole()))), np.uint8)
     file = _File(stream, context)
-    return read_entries(stream, file.sketch_of_text, file.build, is_table=True)
+    return read_entries(stream, context.spellings, file.sketch_of_text, file.build, is_table=True)
 
 
 def read_torch(stream: Stream, context: Context) -> Iterator[Outcome]:
@@ -54,7 +42,7 @@ def read_live(lattices: Any, stream: Stream, context: Context) -> Iterator[Outco
     if not isinstance(saved, Mapping) or "arcs" not in saved:
         raise InputError(stream.name, "is neither a k2.Fsa nor the dictionary that its as_dict() gives.")
     try:
-        fsas, ids, shift = _split(saved), saved.get("ids"), saved.get("frame_shift")
+        fsas, ids, shift = split(saved), saved.get("ids"), saved.get("frame_shift")
         ids = [ids] if isinstance(ids, str) else ids
         if ids is not None and (
             len(ids) != len(fsas) or not all(isinstance(each, str | int) for each in ids)
@@ -93,13 +81,12 @@ class _File:
         name = entry.key or self._stream.next_name()
         try:
             return self.sketch(name, _parse(entry, self._stream))
-        except RowError as error:
+        except LatticeError as error:
             return Sketch(Header(name, self._stream.name, 0, 0), fault=str(error))
 
-    def sketch(self, name: str, fsa: _Fsa) -> Sketch:
-        header = merged_header(
-            name, fsa.n_states, len(fsa.source), self._stream, self._context, fsa.lm_score is None
-        )
+    def sketch(self, name: str, fsa: Fsa) -> Sketch:
+        header = self._context.header(name, self._stream, None if fsa.lm_score is None else 1.0)
+        header.stored_states, header.stored_arcs = fsa.n_states, len(fsa.source)
         ends = np.concatenate([[0, fsa.n_states - 1], fsa.source, fsa.target])
         if not fsa.n_states:
             return Sketch(header)
@@ -151,14 +138,14 @@ def _spread(sketch: Sketch, offsets: Ints, words: Ints) -> Ints:
     return np.append(first, words[further])
 
 
-def _parse(entry: Entry, stream: Stream) -> _Fsa:
+def _parse(entry: Entry, stream: Stream) -> Fsa:
     """`source target label [aux labels] [lists] score`, and then the final state."""
     if not len(entry.rows):
         none = np.empty(0, np.int32)
-        return _Fsa(0, none, none, none, np.empty(0))
+        return Fsa(0, none, none, none, np.empty(0))
     arcs, final = entry.rows[:-1], entry.rows[-1]
     if final["n_fields"] != 1 or not len(arcs):
-        raise RowError("is cut short: it does not end with its final state on a line alone.")
+        raise LatticeError("is cut short: it does not end with its final state on a line alone.")
     width, has_lists = (
         int(np.median(arcs["n_fields"])),
         2 * np.count_nonzero(arcs["list_count"] >= 0) > len(arcs),
@@ -169,9 +156,9 @@ def _parse(entry: Entry, stream: Stream) -> _Fsa:
     is_sound &= (np.minimum(arcs["source"], arcs["target"]) >= 0) & (arcs["third"] >= -1)
     check_rows(stream, arcs, is_sound & ((width <= 4) | (arcs["fourth"] >= -1)), "a k2 Fsa")
     if final["source"] != max(arcs["target"].max(), arcs["source"].max() + 1):
-        raise RowError("is cut short or damaged: its last line is not its highest state.")
+        raise LatticeError("is cut short or damaged: its last line is not its highest state.")
     score = arcs["last"] if width > 3 else np.zeros(len(arcs))
-    fsa = _Fsa(int(final["source"]) + 1, arcs["source"], arcs["target"], arcs["third"], score)
+    fsa = Fsa(int(final["source"]) + 1, arcs["source"], arcs["target"], arcs["third"], score)
     # Columns have no names. icefall's `tokens` repeats the labels, so it is not the words.
     if width > 4 and not (has_lists and ((arcs["fourth"] == 0) | (arcs["fourth"] == fsa.label)).all()):
         return fsa._replace(words=arcs["fourth"])
@@ -179,55 +166,3 @@ def _parse(entry: Entry, stream: Stream) -> _Fsa:
         return fsa
     offsets = offsets_of(arcs["list_count"])
     return fsa._replace(word_offsets=offsets, words=entry.lists[arcs[0]["list_start"] :][: offsets[-1]])
-
-
-def _split(saved: Mapping[str, Any]) -> list[_Fsa]:
-    """An FsaVec's arcs are flat, after its size and the offsets of each lattice's states and arcs."""
-    table = _array(saved["arcs"], np.int32)
-    if table.ndim == 1:
-        size = int(table[0]) + 1
-        state_offsets, arc_offsets = table[2 : 2 + size], table[2 + size : 2 + 2 * size]
-        table = table[2 + 2 * size :].reshape(-1, 4)
-        _check_offsets(arc_offsets, size, len(table))
-    else:
-        state_offsets, arc_offsets = offsets_of([table[:, 1].max(initial=-1) + 1]), offsets_of([len(table)])
-    with np.errstate(invalid="ignore"):
-        score = np.ascontiguousarray(table[:, 3]).view(np.float32).astype(float)
-    lm_score = _array(saved["lm_scores"], float) if "lm_scores" in saved else None
-    words: Any = saved.get("aux_labels")
-    word_offsets = None
-    if hasattr(words, "num_axes"):  # A k2.RaggedTensor, or the tuple that it is saved as.
-        words = (words.shape.row_splits(1), None, words.values)
-    if isinstance(words, tuple):
-        word_offsets, words = _array(words[0], np.int32), _array(words[-1], np.int32)
-        _check_offsets(word_offsets, len(table) + 1, len(words))
-    elif words is not None:
-        words = _array(words, np.int32)
-    for column in (lm_score, words if word_offsets is None else None):
-        if column is not None and column.shape != score.shape:
-            raise ValueError("an attribute does not have one value for each arc")
-    fsas = []
-    for n_states, first, end in zip(
-        np.diff(state_offsets).tolist(), arc_offsets, arc_offsets[1:], strict=False
-    ):
-        fsa = _Fsa(n_states, *table[first:end, :3].T, score[first:end])  # type: ignore[call-arg]
-        if word_offsets is not None:
-            own = word_offsets[first : end + 1]
-            fsa = fsa._replace(word_offsets=own - own[0], words=words[own[0] : own[-1]])
-        elif words is not None:
-            fsa = fsa._replace(words=words[first:end])
-        fsas.append(fsa if lm_score is None else fsa._replace(lm_score=lm_score[first:end]))
-    return fsas
-
-
-def _array(tensor: Any, dtype: type) -> Any:
-    array = tensor.detach().cpu().numpy() if hasattr(tensor, "detach") else tensor
-    if not isinstance(array, np.ndarray) or array.ndim not in (1, 2):
-        raise ValueError("an attribute is not a tensor")
-    with np.errstate(invalid="ignore"):
-        return array.astype(dtype, casting="same_kind", copy=False)
-
-
-def _check_offsets(offsets: Ints, size: int, total: int) -> None:
-    if offsets.shape != (size,) or offsets[0] or offsets[-1] != total or (offsets[1:] < offsets[:-1]).any():
-        raise ValueError("its counts do not agree with its content")

@@ -19,7 +19,7 @@ from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.symbols import SymbolTable
 from lattice_ie.jit import Bools, Ints, Records
 from lattice_ie.lattice.assemble import Draft, Edges
-from lattice_ie.lattice.batch import Arcs, Header, States
+from lattice_ie.lattice.batch import Arcs, Header, States, look_up
 
 _COUNTS = ("states", "arcs")
 _REST_LOST = " Nothing after it in this file can be read."
@@ -74,7 +74,9 @@ class _Archive:
         return used, self._build(columns, entries, headers, words, faults)
 
     def parse_text(self) -> tuple[int, list[Outcome]]:
-        used, count, columns, spellings = parse_text(self._stream.data, self._stream.is_complete)
+        used, count, columns = parse_text(
+            self._stream.data, self._stream.is_complete, self._context.spellings
+        )
         entries = columns.entries[: count + 1]
         faults = {}
         for index in np.flatnonzero(entries["verdict"][1:]).tolist():
@@ -86,7 +88,7 @@ class _Archive:
         if used == len(self._stream.data) and _ends_in_the_middle(self._stream, columns, entries):
             faults.setdefault(count - 1, _BINARY_FAULTS[verdicts.CUT_SHORT])
         headers = self._headers(entries)
-        words = self._spell(columns.word[: entries["arcs"][-1]], spellings, entries, headers, faults)
+        words = self._spell(columns.word[: entries["arcs"][-1]], entries, headers, faults)
         return used, self._build(columns, entries, headers, words, faults)
 
     def _headers(self, entries: Records) -> list[Header]:
@@ -98,24 +100,15 @@ class _Archive:
             for start, end, states, arcs in zip(*(column.tolist() for column in columns), strict=True)
         ]
 
-    def _spell(
-        self,
-        numbers: Ints,
-        spellings: list[bytes],
-        entries: Records,
-        headers: list[Header],
-        faults: dict[int, str],
-    ) -> Ints:
+    def _spell(self, numbers: Ints, entries: Records, headers: list[Header], faults: dict[int, str]) -> Ints:
         """Word ids for a text archive, which holds ids unless most of its first lattices hold words."""
-        ids = np.array(
-            [int(each) if each.isdigit() and len(each) < 10 else -1 for each in spellings], np.int32
-        )
-        ids = ids[numbers]
+        spellings = self._context.spellings
+        ids = look_up(spellings.mapped(_as_ids), numbers)
         spelled = _first_arcs(entries, ids < 0)
         if self._holds_words is None and len(numbers):
             self._holds_words = 2 * len(spelled) >= int(np.count_nonzero(np.diff(entries["arcs"])))
         if self._holds_words:
-            words = self._context.word_cache().ids(spellings)[numbers]
+            words = look_up(spellings.mapped(self._context.word_cache().ids), numbers)
             for index in _first_arcs(entries, words < 0):
                 faults.setdefault(index, NOT_UTF8)
             return words
@@ -160,6 +153,10 @@ class _Archive:
             Draft(headers, edges, arcs, states, self._context.vocabulary, labels), faults
         )
         return [*failures, self._clock.timed(batch)]
+
+
+def _as_ids(spellings: list[bytes]) -> Ints:
+    return np.array([int(each) if each.isdigit() and len(each) < 10 else -1 for each in spellings], np.int32)
 
 
 def _ends_in_the_middle(stream: Stream, columns: Columns, entries: Records) -> bool:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from lattice_ie.errors import InputError
 from lattice_ie.formats.context import Context
 from lattice_ie.formats.kaldi_setup import find_symbol_table
-from lattice_ie.formats.spelled import Line, Spelled, hand_out, lines_of, name_of
+from lattice_ie.formats.lines import shown
+from lattice_ie.formats.spelled import Line, Spelled, hand_out, lines_of
 from lattice_ie.formats.stream import Stream
 
 MISCOUNTED = "is cut short or damaged: its counts do not fit its length."
@@ -39,7 +40,7 @@ Entry = tuple[str, Line | Cells]
 def entries_of(stream: Stream) -> Iterator[Entry]:
     if _BINARY_ENTRY.match(stream.data.data):
         return _binary_entries(stream)
-    return ((name_of(line.fields[0]), line) for line in lines_of(stream))
+    return ((shown(line.fields[0]), line) for line in lines_of(stream))
 
 
 def table_beside(stream: Stream, names: Iterable[str]) -> Path | None:
@@ -60,11 +61,10 @@ def translate_ids(group: list[Spelled], stream: Stream, context: Context) -> Non
     numbers[b""] = 0
     ids = np.array([numbers[word] for word in spellings], np.int32)
     for sketch, word in hand_out(ids, group):
-        sketch.fault = f"has {name_of(word[:40])!r} where a word id should be."
+        sketch.fault = f"has {shown(word[:40])!r} where a word id should be."
     if ids.max(initial=0) == 0:
         return
     table = find_symbol_table(stream, context)
-    stream.origin.words = table.path
     lacking = hand_out(table.translate(np.maximum(ids, 0)), group)
     for sketch, word in lacking:
         sketch.fault = table.complaint(int(word))
@@ -83,7 +83,7 @@ def _binary_entries(stream: Stream) -> Iterator[Entry]:
         while found := _BINARY_ENTRY.match(text, used):
             if not stream.at_end and found.end() + _CELL.itemsize > len(text):
                 return used, entries
-            last_key, used = name_of(found[1]), found.end()
+            last_key, used = shown(found[1]), found.end()
             entries.append((last_key, Cells(np.frombuffer(found[2], _CELL)["value"].copy())))
         is_stuck = not used and (stream.is_complete or len(text) > _LONGEST_KEY)
         if is_stuck and text.strip():

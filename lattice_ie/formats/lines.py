@@ -17,7 +17,7 @@ def chunks_of_lines(stream: Stream) -> Iterator[tuple[int, list[bytes]]]:
     def parse() -> tuple[int, list[list[bytes]]]:
         text = stream.data.tobytes()
         used = len(text) if stream.is_complete else text.rfind(b"\n") + 1
-        return used, [text[:used].splitlines()] if used else []
+        return used, [text[:used].splitlines(keepends=True)] if used else []
 
     number = 1
     for lines in stream.parse(parse):

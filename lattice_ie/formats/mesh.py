@@ -5,19 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lattice_ie.errors import LatticeError
 from lattice_ie.formats.confusion import Bin, Spans, network
 from lattice_ie.formats.context import Context, Outcome
+from lattice_ie.formats.lines import shown
 from lattice_ie.formats.spelled import (
     CUT_SHORT,
-    LatticeError,
     Line,
     Spelled,
     attempt,
     build_spelled,
     lines_of,
-    name_of,
-    new_header,
-    unnamed,
 )
 from lattice_ie.formats.stream import Stream
 from lattice_ie.lattice.batch import Header
@@ -33,7 +31,7 @@ def _meshes(stream: Stream, context: Context) -> Iterator[Spelled]:
     mesh, number = _Mesh(), 1
 
     def finished() -> Spelled:
-        return attempt(new_header(mesh.name or unnamed(stream, number), stream, context), mesh.lattice)
+        return attempt(context.header(mesh.name or stream.next_name(), stream), mesh.lattice)
 
     for line in lines_of(stream):
         if mesh.ends_before(line):
@@ -94,7 +92,7 @@ class _Mesh:
             case [b"time", index, end]:
                 self._bin_ends[int(index)] = _time(end)
             case [b"name", *name]:
-                self.name = name_of(b" ".join(name))
+                self.name = shown(b" ".join(name))
             case [b"numaligns", count]:
                 self._n_bins = int(count)
             case [b"posterior", total]:

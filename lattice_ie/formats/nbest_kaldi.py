@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from lattice_ie.errors import InputError
+from lattice_ie.errors import InputError, LatticeError
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.hypotheses import Hypothesis, merged
 from lattice_ie.formats.kaldi_setup import find_acoustic_scale
@@ -14,13 +14,11 @@ from lattice_ie.formats.kaldi_tables import MISCOUNTED, Cells, Entry, entries_of
 from lattice_ie.formats.sketch import build
 from lattice_ie.formats.spelled import (
     CUT_SHORT,
-    LatticeError,
     Line,
     Spelled,
     attempt,
     build_spelled,
     in_groups,
-    new_header,
 )
 from lattice_ie.formats.stream import Stream, open_stream
 from lattice_ie.lattice.batch import Header
@@ -36,7 +34,7 @@ def read(stream: Stream, context: Context) -> Iterator[Outcome]:
     costs = _Costs(stream, _GRAPH_NAMES), _Costs(stream, _ACOUSTIC_NAMES)
     scale, holds_words = find_acoustic_scale(stream, context), _holds_words(stream)
     lattices = (
-        attempt(new_header(name, stream, context, scale), _lattice, list(entries), *costs)
+        attempt(context.header(name, stream, scale), _lattice, list(entries), *costs)
         for name, entries in groupby(entries_of(stream), lambda entry: _utterance(entry[0]))
     )
     if holds_words:

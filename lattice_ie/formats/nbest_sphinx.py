@@ -3,18 +3,16 @@
 import math
 from collections.abc import Iterator
 
+from lattice_ie.errors import LatticeError
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.hypotheses import Hypothesis, merged
+from lattice_ie.formats.lines import shown
 from lattice_ie.formats.spelled import (
-    LatticeError,
     Line,
     Spelled,
     attempt,
     build_spelled,
     lines_of,
-    name_of,
-    new_header,
-    unnamed,
 )
 from lattice_ie.formats.sphinx import frame_shift, score_unit
 from lattice_ie.formats.stream import Stream
@@ -29,8 +27,8 @@ def read(stream: Stream, context: Context) -> Iterator[Outcome]:
 def _lattices(stream: Stream, context: Context) -> Iterator[Spelled]:
     for number, lines in enumerate(_lists(stream), 1):
         first = lines[0].fields
-        name = name_of(first[1]) if len(first) == 2 and first[0] == b"#" else unnamed(stream, number)
-        yield attempt(new_header(name, stream, context), _lattice, lines, context)
+        name = shown(first[1]) if len(first) == 2 and first[0] == b"#" else stream.next_name()
+        yield attempt(context.header(name, stream), _lattice, lines, context)
 
 
 def _lists(stream: Stream) -> Iterator[list[Line]]:
@@ -74,7 +72,7 @@ def _language_weight(field: bytes) -> float:
     except ValueError:
         weight = math.nan
     if not (weight == 0 or 1e-6 <= weight < 1e9):
-        raise LatticeError(f"has a langwt of {name_of(field[:40])}, which cannot be.")
+        raise LatticeError(f"has a langwt of {shown(field[:40])}, which cannot be.")
     return weight or 1.0
 
 

@@ -4,17 +4,16 @@ import math
 import re
 from collections.abc import Callable, Iterator
 
+from lattice_ie.errors import LatticeError
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.hypotheses import Hypothesis, merged
 from lattice_ie.formats.spelled import (
     CUT_SHORT,
-    LatticeError,
     Line,
     Spelled,
     attempt,
     build_spelled,
     lines_of,
-    new_header,
 )
 from lattice_ie.formats.stream import Stream
 from lattice_ie.lattice.batch import Header
@@ -38,9 +37,7 @@ def read(stream: Stream, context: Context) -> Iterator[Outcome]:
         del lines[0]
     else:
         parse = _with_one_score if first.startswith(b"(") else _with_two_scores
-    header = new_header(
-        stream.stem, stream, context, 1 / _USUAL_LM_WEIGHT if parse is _with_two_scores else 1.0
-    )
+    header = context.header(stream.stem, stream, 1 / _USUAL_LM_WEIGHT if parse is _with_two_scores else 1.0)
     return build_spelled([attempt(header, _lattice, lines, parse)], context, _word)
 
 

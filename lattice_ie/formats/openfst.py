@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from lattice_ie.errors import InputError
+from lattice_ie.errors import InputError, LatticeError
 from lattice_ie.formats.context import Context, Outcome
-from lattice_ie.formats.fst_rows import Entry, RowError, check_rows, read_entries
+from lattice_ie.formats.fst_rows import Entry, check_rows, read_entries
 from lattice_ie.formats.kaldi_binary import MAGIC, next_entry
 from lattice_ie.formats.kaldi_setup import find_symbol_table
 from lattice_ie.formats.openfst_binary import CutShortError, Fst, parse_fst
 from lattice_ie.formats.scanning import NOT_UTF8
-from lattice_ie.formats.sketch import Sketch, build, merged_header
+from lattice_ie.formats.sketch import Sketch, build
 from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.symbols import SymbolTable
 from lattice_ie.jit import Records
@@ -55,7 +55,9 @@ def read_archive(stream: Stream, context: Context) -> Iterator[Outcome]:
 
 def read_text(stream: Stream, context: Context) -> Iterator[Outcome]:
     sketch_of, is_table = _File(stream, context).sketch_of_text, stream.origin.format != "openfst-text"
-    return read_entries(stream, sketch_of, partial(build, context=context), is_table=is_table)
+    return read_entries(
+        stream, context.spellings, sketch_of, partial(build, context=context), is_table=is_table
+    )
 
 
 class _File:
@@ -109,7 +111,7 @@ class _File:
             is_sound = np.where(has_cost, ~np.isnan(rows["last"]), np.isin(rows["n_fields"], (1, width)))
             is_sound &= (rows["source"] >= 0) & ((rows["n_fields"] <= 2) | (rows["target"] >= 0))
             check_rows(self._stream, rows, is_sound & (rows["list_count"] < 0), "an FST")
-        except RowError as error:
+        except LatticeError as error:
             return Sketch(Header(name, self._stream.name, 0, 0), fault=str(error))
         # The first row's state is the start.
         ids = np.concatenate([arcs["source"], arcs["target"], finals["source"], rows["source"][:1]])
@@ -126,10 +128,11 @@ class _File:
         if label.min(initial=0) >= 0:
             return sketch.with_ids(label, self._symbols)
         numbers, rows = np.unique(arcs[f"{column}_word"], return_inverse=True)
-        return self._spelled(sketch, rows, [entry.spellings[number] for number in numbers.tolist()])
+        return self._spelled(sketch, rows, [self._context.spellings[number] for number in numbers.tolist()])
 
     def _sketch(self, name: str, fst: Fst) -> Sketch:
-        header = merged_header(name, len(fst.final_cost), len(fst.source), self._stream, self._context)
+        header = self._context.header(name, self._stream, acoustic_scale=None)
+        header.stored_states, header.stored_arcs = len(fst.final_cost), len(fst.source)
         ends = np.flatnonzero(fst.final_cost != np.inf)
         finals = dict(zip(ends.tolist(), fst.final_cost[ends].tolist(), strict=True))
         return Sketch(
@@ -156,4 +159,4 @@ def _is_acceptor(arcs: Records) -> bool:
         return False
     if (arcs["fourth"] < 0).any() or (arcs["third"] < 0).any() or not arcs["fourth"].any():
         return True
-    raise RowError(_AMBIGUOUS)
+    raise LatticeError(_AMBIGUOUS)

@@ -8,7 +8,6 @@ import numpy as np
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.plf_scan import ENDS_EARLY, scan
 from lattice_ie.formats.scanning import NOT_UTF8
-from lattice_ie.formats.spelled import new_header
 from lattice_ie.formats.stream import Stream
 from lattice_ie.lattice.assemble import Draft, Edges
 from lattice_ie.lattice.batch import Arcs, States, offsets_of, owners
@@ -35,10 +34,10 @@ def read_plf(stream: Stream, context: Context) -> Iterator[Outcome]:
 
 
 def _outcomes(stream: Stream, context: Context, end: int, first_line: int) -> list[Outcome]:
-    lines, arcs, spellings = scan(stream.data[:end])
+    lines, arcs = scan(stream.data[:end], context.spellings)
     stem, headers, faults = stream.stem, [], {}
     for index, (n_states, n_arcs, fault_column) in enumerate(lines.tolist()):
-        header = new_header(f"{stem}-{first_line + index}", stream, context)
+        header = context.header(f"{stem}-{first_line + index}", stream)
         header.stored_states, header.stored_arcs = n_states, n_arcs
         headers.append(header)
         if fault_column == ENDS_EARLY:
@@ -46,7 +45,7 @@ def _outcomes(stream: Stream, context: Context, end: int, first_line: int) -> li
         elif fault_column:
             faults[index] = f"is damaged: its line is not PLF at byte {fault_column}."
     state_offsets, arc_offsets = offsets_of(lines["states"]), offsets_of(lines["arcs"])
-    word, score = context.word_cache(_word).ids(spellings)[arcs["word"]], arcs["score"]
+    word, score = context.spellings.mapped(context.word_cache(_word).ids)[arcs["word"]], arcs["score"]
     faults.update(dict.fromkeys(owners(arc_offsets)[word < 0].tolist(), NOT_UTF8))
     if ((score > 0) & (score <= 1)).all() and (score < 1).any():
         context.warn_once(stream.name, _NOT_LOGS)

@@ -2,8 +2,16 @@
 
 import numpy as np
 
-from lattice_ie.formats.scanning import Spellings, count_newlines, intern, line_end, scan_float, skip_blanks
-from lattice_ie.jit import Bytes, Ints, Records, inlined, kernel, record_type, routine
+from lattice_ie.formats.scanning import (
+    Interned,
+    Spellings,
+    count_newlines,
+    intern,
+    line_end,
+    scan_float,
+    skip_blanks,
+)
+from lattice_ie.jit import Bytes, Records, inlined, kernel, record_type, routine
 
 ARC = record_type(source=np.int32, target=np.int32, word=np.int32, score=np.float64)
 LINE = record_type(states=np.int32, arcs=np.int32, fault_column=np.int32)
@@ -15,23 +23,21 @@ _QUOTE, _DOUBLE_QUOTE, _BACKSLASH, _UNICODE_PREFIX = b"'\"\\u"
 _FARTHEST = 1 << 30
 
 
-def scan(data: Bytes) -> tuple[Records, Records, list[bytes]]:
-    """The lines, their arcs, and the spellings that the arcs number. `data` ends inside its last line."""
+def scan(data: Bytes, spellings: Spellings) -> tuple[Records, Records]:
+    """The lines, and their arcs, whose words number spellings. `data` ends inside its last line."""
     capacity = int(np.count_nonzero((data == _QUOTE) | (data == _DOUBLE_QUOTE))) // 2 + 1
     lines, arcs = np.zeros(count_newlines(data) + 1, LINE), np.empty(capacity, ARC)
-    spellings = Spellings(capacity)
-    n_arcs = _scan(data, lines, arcs, spellings.slots, spellings.spans)
-    return lines, arcs[:n_arcs], spellings.decode(data)
+    return lines, arcs[: _scan(data, lines, arcs, spellings.with_room(capacity, len(data)))]
 
 
 @kernel
-def _scan(data: Bytes, lines: Records, arcs: Records, slots: Ints, spans: Ints) -> int:
+def _scan(data: Bytes, lines: Records, arcs: Records, words: Interned) -> int:
     at = n_arcs = 0
     for index in range(len(lines)):
         end = line_end(data, at)
         line, first = data[:end], skip_blanks(data, at)
         if first < end:
-            is_sound, stop, n_nodes, count = _lattice(line, first, arcs[n_arcs:], slots, spans)
+            is_sound, stop, n_nodes, count = _lattice(line, first, arcs[n_arcs:], words)
             if is_sound:
                 lines[index]["states"], lines[index]["arcs"] = n_nodes + (n_nodes > 0), count
                 n_arcs += count
@@ -42,7 +48,7 @@ def _scan(data: Bytes, lines: Records, arcs: Records, slots: Ints, spans: Ints) 
 
 
 @routine
-def _lattice(line: Bytes, at: int, arcs: Records, slots: Ints, spans: Ints) -> tuple[bool, int, int, int]:
+def _lattice(line: Bytes, at: int, arcs: Records, words: Interned) -> tuple[bool, int, int, int]:
     """Whether it is sound, where reading stopped, and the numbers of nodes and arcs."""
     n_nodes = n_arcs = 0
     if not _is(line, at, _OPEN):
@@ -59,7 +65,7 @@ def _lattice(line: Bytes, at: int, arcs: Records, slots: Ints, spans: Ints) -> t
                 return False, at, 0, 0
             arc = arcs[n_arcs]
             arc["source"], arc["target"], arc["score"] = n_nodes, n_nodes + distance, score
-            arc["word"] = intern(line, start, end, slots, spans)
+            arc["word"] = intern(line, start, end, words)
             n_arcs, at = n_arcs + 1, _past_comma(line, at + 1)
         if not _is(line, at, _CLOSE):
             return False, at, 0, 0

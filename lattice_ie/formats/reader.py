@@ -17,6 +17,7 @@ from lattice_ie.formats.stream import STANDARD_INPUT, Stream, stream_of
 from lattice_ie.lattice.batch import LatticeBatch, concatenate
 
 _BATCH_ARCS = 25_000  # Enough to hide the cost of calling kernels, few enough to stay in the cache.
+_FRAMES_AN_ARC = 10  # That take as much memory.
 _READERS: dict[Format, str] = {
     "kaldi": "kaldi.read_binary",
     "kaldi-text": "kaldi.read_text",
@@ -85,7 +86,8 @@ class Reader:
             elif len(outcome):
                 self.first_format = self.first_format or outcome.headers[0].origin.format
                 waiting.append(outcome)
-                n_arcs += len(outcome.arcs.word) + len(outcome)
+                n_frames = 0 if outcome.frame_labels is None else len(outcome.frame_labels)
+                n_arcs += len(outcome.arcs.word) + len(outcome) + n_frames // _FRAMES_AN_ARC
             if n_arcs >= _BATCH_ARCS:
                 yield concatenate(waiting)
                 waiting, n_arcs = [], 0

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lattice_ie.errors import InputError
+from lattice_ie.errors import InputError, LatticeError
 from lattice_ie.formats.confusion import Bin, Spans, network
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.kaldi_setup import find_frame_shift
 from lattice_ie.formats.kaldi_tables import MISCOUNTED, Cells, entries_of, table_beside, translate_ids
 from lattice_ie.formats.sketch import Sketch, build
-from lattice_ie.formats.spelled import CUT_SHORT, LatticeError, Line, Spelled, attempt, in_groups, new_header
+from lattice_ie.formats.spelled import CUT_SHORT, Line, Spelled, attempt, in_groups
 from lattice_ie.formats.stream import Stream, open_stream
 from lattice_ie.lattice.batch import Header
 
@@ -21,7 +21,7 @@ _OWN_NAME = re.compile(r"sausages|(?<![a-z])sau(?![a-z])")
 def read_sausages(stream: Stream, context: Context) -> Iterator[Outcome]:
     times = _Times(stream, context)
     lattices = (
-        attempt(new_header(key, stream, context), _sausage, value, times) for key, value in entries_of(stream)
+        attempt(context.header(key, stream), _sausage, value, times) for key, value in entries_of(stream)
     )
     for group in in_groups(lattices):
         translate_ids(group, stream, context)

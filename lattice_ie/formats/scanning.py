@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Callable
 from itertools import filterfalse
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lattice_ie.jit import Bytes, Ints, inlined, routine, wide
+from lattice_ie.jit import Bytes, Ints, inlined, kernel, routine, scratch, unsigned, wide
 from lattice_ie.lattice.vocabulary import Vocabulary
 
 NEWLINE, SPACE = ord("\n"), ord(" ")
@@ -17,35 +17,39 @@ _LOWER_CASE = 0x20
 _POWERS_OF_TEN = 10.0 ** np.arange(309)
 
 
+@kernel
 def count_newlines(data: Bytes) -> int:
-    return int(np.count_nonzero(data == NEWLINE))
+    count = np.int32(0)
+    for at in range(len(data)):
+        count = np.int32(count + (data[unsigned(at)] == NEWLINE))
+    return wide(count)
 
 
 @inlined
 def skip_blanks(data: Bytes, at: int) -> int:
     """Past spaces, tabs and carriage returns, but not past the line's end."""
-    while at < len(data) and data[at] <= SPACE and data[at] != NEWLINE:
+    while at < len(data) and data[unsigned(at)] <= SPACE and data[unsigned(at)] != NEWLINE:
         at += 1
     return at
 
 
 @inlined
 def skip_space(data: Bytes, at: int) -> int:
-    while at < len(data) and data[at] <= SPACE:
+    while at < len(data) and data[unsigned(at)] <= SPACE:
         at += 1
     return at
 
 
 @inlined
 def token_end(data: Bytes, at: int) -> int:
-    while at < len(data) and data[at] > SPACE:
+    while at < len(data) and data[unsigned(at)] > SPACE:
         at += 1
     return at
 
 
 @inlined
 def line_end(data: Bytes, at: int) -> int:
-    while at < len(data) and data[at] != NEWLINE:
+    while at < len(data) and data[unsigned(at)] != NEWLINE:
         at += 1
     return at
 
@@ -53,45 +57,68 @@ def line_end(data: Bytes, at: int) -> int:
 @inlined
 def scan_integer(data: Bytes, at: int) -> tuple[int, int]:
     """The value of the digits at `at` and where they end. -1 if there are none, or too many for 32 bits."""
-    start, value = at, 0
-    while at < len(data) and _ZERO <= data[at] <= _ZERO + 9:
-        value = value * 10 + (wide(data[at]) - _ZERO)
-        at += 1
-    return (value if 0 < at - start <= 10 and value < 2**31 else -1), at
+    value, end = _scan_digits(data, at, 0)
+    return (value if 0 < end - at <= 10 and value < 2**31 else -1), end
+
+
+@inlined
+def _scan_digits(data: Bytes, at: int, value: int) -> tuple[int, int]:
+    while at < len(data):
+        digit = wide(data[unsigned(at)]) - _ZERO
+        if unsigned(digit) > 9:
+            break
+        value, at = value * 10 + digit, at + 1
+    return value, at
+
+
+@inlined
+def scan_float(data: Bytes, start: int) -> tuple[float, int]:
+    """The value of the decimal number or infinity at `start` and where it ends. NaN if there is none."""
+    is_negative = start < len(data) and data[unsigned(start)] == _MINUS
+    mantissa, at = _scan_digits(data, start + is_negative, 0)
+    digits, point = at - start - is_negative, at
+    if at < len(data) and data[unsigned(at)] == _POINT:
+        point = at + 1
+        mantissa, at = _scan_digits(data, point, mantissa)
+    if not 0 < digits + at - point <= 18 or (at < len(data) and data[unsigned(at)] | _LOWER_CASE == _LOWER_E):
+        return _scan_unusual_float(data, start)
+    return (-mantissa if is_negative else mantissa) / _POWERS_OF_TEN[unsigned(at - point)], at
 
 
 @routine
-def scan_float(data: Bytes, at: int) -> tuple[float, int]:
-    """The value of the decimal number or infinity at `at` and where it ends. NaN if there is none."""
+def _scan_unusual_float(data: Bytes, at: int) -> tuple[float, int]:
     sign = 1.0
-    if at < len(data) and (data[at] == _MINUS or data[at] == _PLUS):
-        sign = -1.0 if data[at] == _MINUS else 1.0
+    if at < len(data) and (data[unsigned(at)] == _MINUS or data[unsigned(at)] == _PLUS):
+        sign = -1.0 if data[unsigned(at)] == _MINUS else 1.0
         at += 1
     mantissa = exponent = digits = decimals = 0
     while at < len(data):
-        if _ZERO <= data[at] <= _ZERO + 9:
+        if _ZERO <= data[unsigned(at)] <= _ZERO + 9:
             digits += 1
             exponent -= decimals
             if mantissa < 10**17:
-                mantissa = mantissa * 10 + (wide(data[at]) - _ZERO)
+                mantissa = mantissa * 10 + (wide(data[unsigned(at)]) - _ZERO)
             else:
                 exponent += 1
-        elif data[at] == _POINT and not decimals:
+        elif data[unsigned(at)] == _POINT and not decimals:
             decimals = 1
         else:
             break
         at += 1
     if not digits:
-        if at + 2 >= len(data) or data[at] | _LOWER_CASE != _LOWER_I:
+        if at + 2 >= len(data) or data[unsigned(at)] | _LOWER_CASE != _LOWER_I:
             return np.nan, at
-        if data[at + 1] | _LOWER_CASE != _LOWER_N or data[at + 2] | _LOWER_CASE != _LOWER_F:
+        if (
+            data[unsigned(at + 1)] | _LOWER_CASE != _LOWER_N
+            or data[unsigned(at + 2)] | _LOWER_CASE != _LOWER_F
+        ):
             return np.nan, at
-        while at < len(data) and ord("a") <= data[at] | _LOWER_CASE <= ord("z"):
+        while at < len(data) and ord("a") <= data[unsigned(at)] | _LOWER_CASE <= ord("z"):
             at += 1
         return sign * np.inf, at
-    if at + 1 < len(data) and data[at] | _LOWER_CASE == _LOWER_E:
-        negative = data[at + 1] == _MINUS
-        power, at = scan_integer(data, at + (2 if negative or data[at + 1] == _PLUS else 1))
+    if at + 1 < len(data) and data[unsigned(at)] | _LOWER_CASE == _LOWER_E:
+        negative = data[unsigned(at + 1)] == _MINUS
+        power, at = scan_integer(data, at + (2 if negative or data[unsigned(at + 1)] == _PLUS else 1))
         if power < 0:
             return np.nan, at
         exponent += -power if negative else power
@@ -100,50 +127,96 @@ def scan_float(data: Bytes, at: int) -> tuple[float, int]:
 
 
 @inlined
+def eight_bytes(data: Bytes, at: int) -> int:
+    """As one number, the first lowest. The compiler makes a single load of this."""
+    value = 0
+    for index in range(8):
+        value |= wide(data[np.uint64(at) + np.uint64(index)]) << 8 * index
+    return value
+
+
+@inlined
 def single(bits: int) -> Any:
     """The single-precision number with these bits, as a double."""
     return np.float64(np.int32(bits).view(np.float32))
 
 
+class Interned(NamedTuple):
+    slots: Ints
+    spans: Ints
+    """Where each spelling lies in `letters`. Row 0 counts the others, and the letters."""
+    letters: Bytes
+
+
 class Spellings:
-    """The distinct words of a text, found by a kernel so that Python decodes each one once."""
+    """The distinct words of a run's text files, numbered by kernels so that Python sees each one once."""
 
-    def __init__(self, capacity: int) -> None:
-        self.slots = np.zeros(1 << (capacity + 16).bit_length(), np.int32)
-        self.spans = np.empty((len(self.slots), 2), np.int32)
-        self.spans[0] = 0  # Row 0 counts the others.
+    def __init__(self) -> None:
+        self._reset(0, 0)
 
-    def decode(self, data: Bytes) -> list[bytes]:
-        """The spellings by number; 0 is no word."""
-        text = data.data
-        return [
-            b"",
-            *(bytes(text[start:end]) for start, end in self.spans[1 : self.spans[0, 0] + 1].tolist()),
-        ]
+    def with_room(self, n_words: int, n_letters: int) -> Interned:
+        """Numbers that were given before may mean nothing after this."""
+        slots, spans, letters = self._table
+        n_words, n_letters = n_words + int(spans[0, 0]), n_letters + int(spans[0, 1])
+        if n_words >= len(slots) or n_letters > len(letters):
+            self._reset(n_words, n_letters)
+        return self._table
+
+    def __getitem__(self, number: int) -> bytes:
+        start, end = self._table.spans[number].tolist() if number else (0, 0)
+        return self._table.letters[start:end].tobytes()
+
+    def mapped(self, convert: Callable[[list[bytes]], Ints]) -> Ints:
+        """What `convert` gives for each spelling, by number; 0 is no word. It is called for new ones only."""
+        done = self._mapped.get(convert)
+        done = convert([b""]) if done is None else done
+        spans, letters = self._table.spans, self._table.letters.data
+        if new := [bytes(letters[start:end]) for start, end in spans[len(done) : spans[0, 0] + 1].tolist()]:
+            done = np.append(done, convert(new))
+        self._mapped[convert] = done
+        return done
+
+    def _reset(self, n_words: int, n_letters: int) -> None:
+        size = 1 << (n_words + min(n_words, 1 << 20) + 16).bit_length()
+        spans = scratch(2 * size, np.int32).reshape(-1, 2)
+        self._table = Interned(
+            scratch(size, np.int32), spans, scratch(min(2 * n_letters + 1, 2**31), np.uint8)
+        )
+        self._mapped: dict[object, Ints] = {}
 
 
-@routine
-def intern(data: Bytes, start: int, end: int, slots: Ints, spans: Ints) -> int:
-    """The number of the spelling data[start:end]. There must be fewer spellings than slots."""
+@inlined
+def intern(data: Bytes, start: int, end: int, table: Interned) -> int:
+    """The number of the spelling data[start:end]. There must be room for it."""
+    slots, spans, letters = table
     code = 0
     for at in range(start, end):
-        code = (code ^ wide(data[at])) * 0x100000001B3
+        code = (code ^ wide(data[unsigned(at)])) * 0x100000001B3
     slot = (code * 0x2545F4914F6CDD1D) >> 32
     while True:
         slot &= len(slots) - 1
-        number = slots[slot]
+        number = unsigned(slots[unsigned(slot)])
         if not number:
-            spans[0, 0] += 1
-            number = slots[slot] = spans[0, 0]
-            spans[number, 0], spans[number, 1] = start, end
-            return int(number)
-        if spans[number, 1] - spans[number, 0] == end - start:
-            known, at = spans[number, 0], start
-            while at < end and data[at] == data[known + at - start]:
+            return _add_spelling(data[start:end], table, slot)
+        known, at = wide(spans[number, 0]) - start, start
+        if spans[number, 1] - known == end:
+            while at < end and data[unsigned(at)] == letters[unsigned(known + at)]:
                 at += 1
             if at == end:
-                return int(number)
+                return wide(number)
         slot += 1
+
+
+@routine
+def _add_spelling(spelling: Bytes, table: Interned, slot: int) -> int:
+    spans = table.spans
+    number, start = wide(spans[0, 0]) + 1, wide(spans[0, 1])
+    for index in range(len(spelling)):
+        table.letters[start + index] = spelling[index]
+    table.slots[slot] = spans[0, 0] = number
+    spans[number, 0] = start
+    spans[number, 1] = spans[0, 1] = start + len(spelling)
+    return number
 
 
 class WordCache:

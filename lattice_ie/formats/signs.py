@@ -77,6 +77,8 @@ _WEAK_SIGNS: list[tuple[Format, bytes]] = [
     ("kaldi-text", rb"\S++[ \r]*+\n\d++\r?\n\r?\n"),
     ("k2", _KEYS + rb"(?:" + _K2_ARC + rb"){100,}+[^\n]*+\Z"),  # Its final arcs lie beyond the head.
     ("nbest", rb"\s*+\S+-1(?: \0B\x04|[ \t][^\n]*+\n\s*+\S+-[12](?!\S))"),
+    ("sausages", rb"\s*+\S++ \0B(?s:\x04.{4}){4}"),
+    ("ctm", rb"(\s*+\S++([ \t]++\d++){4}" + _END + rb")++[^\n]*+\s*+\Z"),
     ("nbest", rb"\s*+(?:" + (_NUMBER + rb"[ \t]++") * 2 + rb"\d++(?!\S)[^\n]*+(\n\s*+|\Z))++[^\n]*+\Z"),
 ]
 """Enough for a file that was asked for by name."""

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from lattice_ie.formats.context import Context, Outcome
-from lattice_ie.formats.stream import Stream
 from lattice_ie.formats.symbols import MISSING, SymbolTable
 from lattice_ie.jit import Ints
 from lattice_ie.lattice.assemble import Draft, Edges
@@ -47,17 +46,6 @@ class Sketch:
         self.word = words = table.translate(ids)
         lacking = ids[words == MISSING]
         return Sketch(self.header, fault=table.complaint(lacking[0])) if len(lacking) else self
-
-
-def merged_header(
-    name: str, n_states: int, n_arcs: int, stream: Stream, context: Context, is_merged: bool = True
-) -> Header:
-    """For a format whose scores need no scale, and which may not tell sound from language."""
-    acoustic_scale, lm_scale = context.options.acoustic_scale, context.options.lm_scale
-    if is_merged and acoustic_scale not in (None, 1):
-        context.warn_once(stream.name, "has one merged score, which only --lm-scale scales.")
-    acoustic_scale, lm_scale = (1.0 if scale is None else scale for scale in (acoustic_scale, lm_scale))
-    return Header(name, stream.name, n_states, n_arcs, acoustic_scale, lm_scale)
 
 
 def build(sketches: list[Sketch], context: Context) -> list[Outcome]:

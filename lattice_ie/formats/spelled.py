@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lattice_ie.errors import InputError
+from lattice_ie.errors import InputError, LatticeError
 from lattice_ie.formats.context import Context, Outcome
+from lattice_ie.formats.lines import chunks_of_lines
 from lattice_ie.formats.scanning import NOT_UTF8
 from lattice_ie.formats.sketch import Sketch, build
 from lattice_ie.formats.stream import Stream
@@ -17,10 +18,6 @@ CUT_SHORT = "is cut short: the file ends inside it."
 _GROUP_WORDS = 100_000
 
 
-class LatticeError(Exception):
-    """Completes the sentence "utterance X ..."."""
-
-
 class Line(NamedTuple):
     number: int
     fields: list[bytes]
@@ -28,8 +25,8 @@ class Line(NamedTuple):
     """It has its line end. A last line that lacks one may be whole or cut."""
 
     def damage(self, complaint: str) -> LatticeError:
-        shown = b" ".join(self.fields)[:60].decode(errors="replace")
-        return LatticeError(f"is damaged: line {self.number} {complaint}: {shown!r}.")
+        row = b" ".join(self.fields)[:60].decode(errors="replace")
+        return LatticeError(f"is damaged: line {self.number} {complaint}: {row!r}.")
 
 
 class Spelled(NamedTuple):
@@ -40,33 +37,10 @@ class Spelled(NamedTuple):
 
 def lines_of(stream: Stream) -> Iterator[Line]:
     """The lines that are not blank."""
-
-    def parse() -> tuple[int, list[bytes]]:
-        text = stream.data.tobytes()
-        used = len(text) if stream.is_complete else text.rfind(b"\n") + 1
-        return used, text[:used].splitlines(keepends=True)
-
-    for number, line in enumerate(stream.parse(parse), 1):
-        if fields := line.split():
-            yield Line(number, fields, line.endswith((b"\n", b"\r")))
-
-
-def name_of(spelling: bytes) -> str:
-    return spelling.decode(errors="backslashreplace")
-
-
-def unnamed(stream: Stream, number: int) -> str:
-    """The id of the file's first, second, ... lattice, if it has none of its own."""
-    return stream.stem if number == 1 else f"{stream.stem}-{number}"
-
-
-def new_header(name: str, stream: Stream, context: Context, acoustic_scale: float = 1.0) -> Header:
-    """With the user's scales in place of the usual ones."""
-    options = context.options
-    if options.acoustic_scale is not None:
-        acoustic_scale, stream.origin.scale_from = options.acoustic_scale, "--acoustic-scale"
-    lm_scale = 1.0 if options.lm_scale is None else options.lm_scale
-    return Header(name, stream.name, 0, 0, acoustic_scale, lm_scale)
+    for first, lines in chunks_of_lines(stream):
+        for number, line in enumerate(lines, first):
+            if fields := line.split():
+                yield Line(number, fields, line.endswith((b"\n", b"\r")))
 
 
 def attempt(header: Header, draw: Callable[..., Spelled], *arguments: Any) -> Spelled:

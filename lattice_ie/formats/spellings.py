@@ -20,7 +20,7 @@ _AS_NUMERALS = "holds only integers, which are read as words. If they are word i
 _ID_DIGITS = 18
 
 
-class Spellings:
+class DistinctWords:
     """Numbers the distinct words as they come, as only the whole file shows whether they are ids."""
 
     def __init__(self) -> None:
@@ -46,7 +46,6 @@ def look_up_words(
     if table is None:
         found[list(words)] = context.vocabulary.add(list(map(shown, words.values())))
         return found, faults
-    stream.origin.words = table.path
     ids = {index: int(each[:_ID_DIGITS] or 0) for index, each in words.items()}
     found[list(ids)] = table.translate(np.minimum(list(ids.values()), table.last_id + 1).astype(np.int32))
     faults |= {index: table.complaint(ids[index]) for index in np.flatnonzero(found == MISSING).tolist()}

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lattice_ie.errors import LatticeError
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.sketch import Sketch
-from lattice_ie.formats.spelled import LatticeError, Spelled, attempt, build_spelled, new_header, unnamed
+from lattice_ie.formats.spelled import Spelled, attempt, build_spelled
 from lattice_ie.formats.stream import Stream
 from lattice_ie.lattice.assemble import IS_EMPTY
 from lattice_ie.lattice.batch import Header
@@ -82,7 +83,7 @@ def _lattices(stream: Stream, context: Context) -> Iterator[Spelled]:
     parts = [part + b"\nEnd\n" for part in closed] + ([] if closed and _GAP.fullmatch(rest) else [rest])
     first_line = 1
     for number, part in enumerate(parts, 1):
-        header = new_header(unnamed(stream, number), stream, context)
+        header = context.header(stream.next_name(), stream)
         yield attempt(header, _lattice, _Cursor(part, first_line), context)
         first_line += part.count(b"\n")
 

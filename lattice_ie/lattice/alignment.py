@@ -5,7 +5,6 @@ end, and the k-th word's span belongs to the k-th label. So each state is split 
 way to it: labels that lack a span, or spans that lack a label. Paths and their costs stay as they are.
 """
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,7 +93,7 @@ def align(batch: LatticeBatch, marks: Records) -> tuple[LatticeBatch, Ints]:
     starts = np.zeros(len(batch), np.int32)
     draft = Draft(
         [
-            replace(header, timing="exact", words_mark_onsets=False) if verdict == ALIGNED else header
+            header.changed(timing="exact", words_mark_onsets=False) if verdict == ALIGNED else header
             for header, verdict in zip(batch.headers, verdicts.tolist(), strict=True)
         ],
         Edges(state_offsets, arc_offsets, starts, new_arcs["source"] - first, new_arcs["target"] - first),

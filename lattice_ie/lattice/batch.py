@@ -5,10 +5,11 @@ the start, and every one lies on a complete path. Arcs are stored by source stat
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -88,8 +89,10 @@ class Origin:
     times_from: str | None = None
 
 
-@dataclass(slots=True)
-class Header:
+_UNKNOWN_ORIGIN = Origin()
+
+
+class Header(msgspec.Struct, gc=False):
     """What is known of one lattice as a whole."""
 
     id: str
@@ -113,9 +116,12 @@ class Header:
     """Where the utterance starts in the recording, in seconds, if a data folder says so."""
     end: float | None = None
     channel: str | None = None
-    origin: Origin = field(default_factory=Origin)
+    origin: Origin = _UNKNOWN_ORIGIN
     turns: Turns | None = None
     """Who speaks when, through the whole recording."""
+
+    def changed(self, **fields: Any) -> "Header":
+        return msgspec.structs.replace(self, **fields)
 
     def failure(self, cause: str) -> InputError:
         return InputError(self.source, cause, self.id)

@@ -35,7 +35,7 @@ def with_posteriors_as_costs(batch: LatticeBatch) -> LatticeBatch:
         return batch
     cost = np.where(by_arc(batch, follows), -log_weights(batch)[0], batch.arcs.graph_cost)
     headers = [
-        replace(header, follows_posteriors=False, lm_scale=1.0, acoustic_scale=0.0) if follow else header
+        header.changed(follows_posteriors=False, lm_scale=1.0, acoustic_scale=0.0) if follow else header
         for header, follow in zip(batch.headers, follows, strict=True)
     ]
     return replace(batch, headers=headers, arcs=batch.arcs._replace(graph_cost=cost))
@@ -51,7 +51,7 @@ def with_spans(batch: LatticeBatch) -> LatticeBatch:
     is_word = look_up(batch.vocabulary.key_of_word, batch.arcs.word) != NO_WORD
     spanned = remove_fillers(batch, flow, is_word | ~by_arc(batch, marks_onsets))
     spanned.states.graph_cost[:] -= by_state(spanned, flow.log_prob)
-    return replace(spanned, headers=[replace(header, words_mark_onsets=False) for header in spanned.headers])
+    return replace(spanned, headers=[header.changed(words_mark_onsets=False) for header in spanned.headers])
 
 
 def with_one_end(batch: LatticeBatch, is_needed: Bools) -> LatticeBatch:

@@ -84,7 +84,7 @@ def nbest(inputs: Inputs, output: Output, *, n: int = 10, **options: Any) -> int
         counts_fillers = [h.origin.holds_ids or h.origin.format == "kaldi-text" for h in batch.headers]
         word, key = batch.arcs.word, look_up(batch.vocabulary.key_of_word, batch.arcs.word)
         symbol = np.where(by_arc(batch, counts_fillers), 2 * word, np.maximum(2 * key - 1, 0))
-        unplaced = [replace(header, recording=None, offset=None, end=None) for header in batch.headers]
+        unplaced = [header.changed(recording=None, offset=None, end=None) for header in batch.headers]
         paths, counts = ranked_paths(replace(batch, headers=unplaced), symbol, n)
         lists = zip(unplaced, counts.tolist(), strict=True)
         return Page(paths, [header.id + suffix for header, count in lists for suffix in suffixes[:count]])

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import lattice_ie
-from lattice_ie.formats.options import ReadOptions
+from lattice_ie.formats.options import AUTOMATA, ReadOptions
 from lattice_ie.formats.reader import Reader
 from lattice_ie.lattice.posteriors import forward_backward, log_weights
 from lattice_ie.text.keys import is_filler, without_variant
@@ -28,7 +28,7 @@ def expectations(reference_data, *folders):
 
 def best_paths(path, **options):
     """Each lattice's best score, and the (word, start, end) of its best path."""
-    for batch in Reader([path], ReadOptions(**options)):
+    for batch in Reader([path], ReadOptions(**options), AUTOMATA):
         for lattice in map(batch.only, range(len(batch))):
             arcs, (weight, final) = forward_backward(lattice).best_arcs, log_weights(lattice)
             source, target, time = lattice.topology.source, lattice.topology.target, lattice.states.time
@@ -78,6 +78,24 @@ def test_every_slf_file_at_its_listed_scales(reference_data):
         scales = expected["scales"]
         options = {"acoustic_scale": scales["acscale"], "lm_scale": scales["lmscale"]}
         check(folder / name, expected, word_penalty=scales["wdpenalty"], **options)
+
+
+def test_every_k2_and_openfst_file(reference_data):
+    files = list(expectations(reference_data, "k2", "k2/wav2vec2", "openfst"))
+    assert len(files) == 50
+    for folder, name, expected in files:
+        found = list(lattice_ie.lattice_info(folder / name))
+        assert len(found) == expected["n_lattices"]
+        for info, (score, _), wanted in zip(
+            found, best_paths(folder / name), expected["lattices"], strict=True
+        ):
+            assert (info.states, info.arcs) == (wanted["states"], wanted["arcs"])
+            assert (info.log_prob, score) == (
+                close_to(wanted["total_logprob"]),
+                close_to(wanted["best_score"]),
+            )
+            assert info.text == spoken(wanted["best_words"]) or wanted["margin"] < 0.01
+            assert round((info.duration or 0) / 0.02) == wanted.get("frames", 0)
 
 
 def test_slf_defaults_follow_the_producer(reference_data):

@@ -4,7 +4,8 @@ import random
 import pytest
 
 import lattice_ie
-from tests.helpers.transcripts import check_damage, confidences, read, text_of, timed_words
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.transcripts import confidences, read, text_of, timed_words
 
 CALL = """;; a comment
 call A 0.5 0.25 to 0.9
@@ -134,4 +135,4 @@ def test_a_cut_gzip_keeps_the_utterances_before_the_cut(write):
 
 
 def test_damaged_files(write):
-    check_damage(write, CALL, "ctm")
+    check_survives_damage(write, "damaged", CALL, input_format="ctm")

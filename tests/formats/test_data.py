@@ -8,7 +8,7 @@ import pytest
 import lattice_ie
 from lattice_ie.formats.data_folder import DataFolder
 from lattice_ie.lattice.batch import Header
-from tests.helpers.transcripts import damaged
+from tests.helpers.damage import damaged_copies
 
 RTTM = """SPKR-INFO show 1 <NA> <NA> <NA> unknown anna <NA>
 SPEAKER show 1 0 3 <NA> <NA> anna <NA> <NA>
@@ -41,7 +41,7 @@ def test_lhotse_agrees_with_its_kaldi_twin(reference_data):
 def test_real_cuts_and_turns(reference_data):
     formats = reference_data / "formats"
     ami = DataFolder(formats / "lhotse/ami")
-    assert placed(ami, "ES2011a-0") == ("ES2011a", 93.94, 95.68, "FEE042", "0")
+    assert placed(ami, "ES2011a-0") == ("ES2011a", 93.94, 95.68, "FEE042", "A")
     assert placed(ami, "a7889ee6-1703-4d0d-98b3-91f1d45a790d")[1:4] == (0, 6, None)
     turns = DataFolder(formats / "rttm")
     assert placed(turns, "ES2011a", offset=65, end=77)[3] == "FEE044"
@@ -57,8 +57,8 @@ def test_lattices_are_keyed_by_supervision_or_by_cut(write):
     noise = {"id": "n", "start": 0, "duration": 2, "supervisions": [], "recording": {"id": "hum"}}
     cuts = [CUT, other, mix("padded", (PADDING, 0), (CUT, 1), (noise, 0)), mix("both", (CUT, 0), (other, 9))]
     data = DataFolder(write("cuts.jsonl.gz", gzip.compress("\n".join(map(json.dumps, cuts)).encode())))
-    assert placed(data, "u") == ("show", 102, 105, "anna", "0")
-    assert placed(data, "c") == ("show", 100, 109, "anna", "0")
+    assert placed(data, "u") == ("show", 102, 105, "anna", "A")
+    assert placed(data, "c") == ("show", 100, 109, "anna", "A")
     assert placed(data, "d") == ("show", 200, 209, "anna", None)
     assert placed(data, "padded")[:3] == ("show", 99, 109)
     assert placed(data, "both")[:3] == ("both", 0, 18)
@@ -114,7 +114,7 @@ def test_wrong_files_are_refused(write, content, cause):
 @pytest.mark.parametrize("sound", [RTTM, json.dumps([mix("m", (CUT, 1))], indent=1)], ids=["rttm", "cuts"])
 def test_damaged_files_are_read_or_named(write, sound):
     outcomes = set()
-    for content in damaged(sound.encode(), 100):
+    for content in damaged_copies(sound.encode(), 500):
         path = write("data", content)
         try:
             outcomes.add(DataFolder(path).place(Header("show", "", 0, 0)) is None)

@@ -1,16 +1,11 @@
-import random
 
 import pytest
 
 import lattice_ie
 from tests.helpers.lattices import (
-    kaldi_binary,
     kaldi_text,
-    random_lattice,
     sentence,
     slf,
-    word_ids,
-    words_txt,
 )
 
 PARIS = sentence("in paris")
@@ -86,39 +81,6 @@ def test_commands_in_files_and_arguments_are_never_run(write, extract, cli, tmp_
     assert cli("lattice", "info", write("a.scp", f"u {command}\n")).status == 2
     assert cli("lattice", "info", f"ark:{command}").status == 2
     assert not (tmp_path / "ran").exists()
-
-
-@pytest.mark.parametrize("form", ["binary", "text", "slf"])
-def test_damaged_files_give_results_or_named_failures(write, form):
-    generator = random.Random(0)
-    lattices = {f"u{number}": random_lattice(generator) for number in range(3)}
-    ids = word_ids(lattices)
-    intact = {
-        "binary": kaldi_binary(lattices, ids),
-        "text": kaldi_text(lattices, ids).encode(),
-        "slf": "".join(slf(lattice, key) for key, lattice in lattices.items()).encode(),
-    }[form]
-    options = {
-        "words": write("words.txt", words_txt(ids)),
-        "grammar": lattice_ie.compile_grammar(write("g.tsv", "x\ta b")),
-    }
-    n_failed = 0
-    for _ in range(400):
-        damaged = bytearray(
-            intact[: generator.choice([len(intact), generator.randrange(len(intact))])] + b"\n"
-        )
-        for _ in range(generator.randrange(4)):
-            damaged[generator.randrange(len(damaged))] = generator.choice(
-                [generator.randrange(256), *b"\n -9e=~\xff"]
-            )
-        failures = []
-        results = list(
-            lattice_ie.extract(write("damaged", bytes(damaged)), on_failure=failures.append, **options)
-        )
-        assert results or failures
-        assert all(0 <= entity.posterior <= 1 for result in results for entity in result.entities)
-        n_failed += bool(failures)
-    assert n_failed > 100
 
 
 def test_an_empty_archive_in_a_folder_is_a_failed_job(write, cli, tmp_path):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.helpers.transcripts import check_damage, read, text_of
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.transcripts import read, text_of
 
 
 def texts(path, **options):
@@ -34,4 +35,4 @@ def test_word_ids(write):
 
 def test_damaged_files(write):
     write("words.txt", "<eps> 0\nyork 1\nnew 2\n")
-    check_damage(write, "a 2 1\nb\nc 1 1 2\n", "text")
+    check_survives_damage(write, "damaged", "a 2 1\nb\nc 1 1 2\n", input_format="text")

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from tests.helpers.transcripts import check_damage, confidences, read, text_of, timed_words
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.transcripts import confidences, read, text_of, timed_words
 
 ALIGNED = [["in", 10.5, 0.5, 0.9], ["", 11, 0.5, None], ["u.s.", 11.5, 0.5, None]]
 
@@ -29,7 +30,7 @@ def test_real_supervisions(reference_data, name):
         assert (header.recording, header.speaker, header.channel) == (
             entry["recording_id"],
             entry["speaker"],
-            "0",
+            "A",
         )
         assert (header.offset, header.end) == pytest.approx(
             (entry["start"], entry["start"] + entry["duration"])
@@ -61,7 +62,7 @@ def test_an_alignment_counts_from_the_start_of_the_recording(write, as_objects, 
         entries = [{"id": name, "start": 8, "duration": 9, "supervisions": inner} for name in "ab"]
     (lattice,) = read(write("a.jsonl", lines(*entries)))[0].values()
     header = lattice.headers[0]
-    assert (header.offset, header.end, header.channel, header.timing) == (10, 13, "1", "exact")
+    assert (header.offset, header.end, header.channel, header.timing) == (10, 13, "B", "exact")
     assert (timed_words(lattice), confidences(lattice)) == ([("in", 10.5, 11), ("u.s.", 11.5, 12)], [0.9, 1])
 
 
@@ -100,4 +101,9 @@ def test_an_array_that_is_cut_keeps_its_whole_entries(write):
 def test_damaged_files(write, as_array):
     cut = {"id": "c", "start": 1, "duration": 20, "supervisions": [supervision("v", text="a b")]}
     entries = [supervision(alignment={"word": ALIGNED}), {"id": "m", "tracks": [{"cut": cut, "offset": 1}]}]
-    check_damage(write, json.dumps(entries, indent=1) if as_array else lines(*entries), "lhotse")
+    check_survives_damage(
+        write,
+        "damaged",
+        json.dumps(entries, indent=1) if as_array else lines(*entries),
+        input_format="lhotse",
+    )

@@ -1,7 +1,8 @@
 import pytest
 
 from lattice_ie.lattice.assemble import IS_EMPTY
-from tests.formats.reading import check_saved_forms, check_survives_damage, only, paths, probabilities, read
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.reading import check_saved_forms, only, paths, probabilities, read
 
 PLAIN = """\
 name plain

@@ -4,8 +4,9 @@ import random
 import pytest
 
 import lattice_ie
-from tests.formats.reading import cause, check_saved_forms, check_survives_damage, only, paths, read, scores
 from tests.formats.test_sausages import binary
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.reading import cause, check_saved_forms, only, paths, read, scores
 
 LOG10, BYTELOG = math.log(10), 1024 * math.log(1.0001)
 SPHINX = """\

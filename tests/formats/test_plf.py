@@ -6,8 +6,9 @@ import pytest
 import lattice_ie
 from lattice_ie.formats import stream
 from lattice_ie.lattice.assemble import HAS_CYCLE, IS_EMPTY
-from tests.formats.reading import cause, check_saved_forms, check_survives_damage, only, read, scores
 from tests.formats.test_conformance import close_to, spoken
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.reading import cause, check_saved_forms, only, read, scores
 
 GOOD = "((('new', -0.5, 1),('newark', -1, 2),),(('york', -0.25, 1),('*EPS*', -2e0, 1),),)"
 FILE = f"{GOOD}\n\n()\n((('a', {{'lm': -1, 'am': -2}}, 1),),)\n{GOOD}\n"

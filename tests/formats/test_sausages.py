@@ -8,10 +8,10 @@ import lattice_ie
 from lattice_ie.formats import stream
 from lattice_ie.formats.symbols import read_symbols
 from lattice_ie.lattice.assemble import IS_EMPTY
-from tests.formats.reading import (
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.reading import (
     cause,
     check_saved_forms,
-    check_survives_damage,
     only,
     paths,
     probabilities,

@@ -4,8 +4,9 @@ import pytest
 
 import lattice_ie
 from lattice_ie.lattice.assemble import HAS_CYCLE
-from tests.formats.reading import cause, check_saved_forms, check_survives_damage, only, paths, read
 from tests.formats.test_conformance import check, expectations
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.reading import cause, check_saved_forms, only, paths, read
 
 UNIT = math.log(1.0003)
 LATTICE = """\

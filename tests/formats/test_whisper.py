@@ -3,7 +3,8 @@ import json
 import pytest
 
 from lattice_ie.text.keys import split_words
-from tests.helpers.transcripts import check_damage, confidences, read, text_of, timed_words
+from tests.helpers.damage import check_survives_damage
+from tests.helpers.transcripts import confidences, read, text_of, timed_words
 
 SPOKEN = [(" In", 1, 2), (" Paris,", 2.5, 3), (" today.", 3, 4)]
 EXPECTED = [("In", 1, 2), ("Paris", 2.5, 3), ("today", 3, 4)]
@@ -128,4 +129,6 @@ def test_damaged_files(write):
         {"words": words(SPOKEN, probability=0.5), "speaker": "a"},
         {"text": "a b", "start": 5, "end": 6},
     ]
-    check_damage(write, json.dumps({"segments": segments}, indent=1), "whisper")
+    check_survives_damage(
+        write, "damaged", json.dumps({"segments": segments}, indent=1), input_format="whisper"
+    )
