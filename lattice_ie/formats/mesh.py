@@ -28,7 +28,7 @@ def read_mesh(stream: Stream, context: Context) -> Iterator[Outcome]:
 
 
 def _meshes(stream: Stream, context: Context) -> Iterator[Spelled]:
-    mesh, number = _Mesh(), 1
+    mesh = _Mesh()
 
     def finished() -> Spelled:
         return attempt(context.header(mesh.name or stream.next_name(), stream), mesh.lattice)
@@ -36,7 +36,7 @@ def _meshes(stream: Stream, context: Context) -> Iterator[Spelled]:
     for line in lines_of(stream):
         if mesh.ends_before(line):
             yield finished()
-            mesh, number = _Mesh(), number + 1
+            mesh = _Mesh()
         mesh.add(line)
     yield finished()
 

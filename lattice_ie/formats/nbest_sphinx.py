@@ -25,7 +25,7 @@ def read(stream: Stream, context: Context) -> Iterator[Outcome]:
 
 
 def _lattices(stream: Stream, context: Context) -> Iterator[Spelled]:
-    for number, lines in enumerate(_lists(stream), 1):
+    for lines in _lists(stream):
         first = lines[0].fields
         name = shown(first[1]) if len(first) == 2 and first[0] == b"#" else stream.next_name()
         yield attempt(context.header(name, stream), _lattice, lines, context)

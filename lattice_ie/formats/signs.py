@@ -11,7 +11,9 @@ _NUMBER = rb"[-+]?(?:[0-9]*\.?[0-9]+\.?(?:[eE][-+]?[0-9]+)?|(?i:inf(?:inity)?|na
 _END = rb"[ \t\r]*+(?:\n|\Z)"
 _FST_ARC = rb"[ \t]*+\d++[ \t]++\d++[ \t]++\S++(?:[ \t]++\S++){0,2}" + _END
 _FST_FINAL = rb"[ \t]*+\d++(?:[ \t]++" + _NUMBER + rb")?" + _END
-_K2_ARC = rb"[ \t]*+\d++[ \t]++\d++(?:[ \t]++-?\d++(?!\S))++(?:[ \t]++\[[- \d]*+\])*+(?:[ \t]++\S++)?" + _END
+_K2_ARC = (
+    rb"[ \t]*+\d++[ \t]++\d++(?:[ \t]++-?\d++(?!\S))++(?:[ \t]++\[[-\d \t]*+\])*+(?:[ \t]++\S++)?" + _END
+)
 _LATTICE = MAGIC + rb"\x06\0\0\0vector(?s:.{4})(compact)?lattice"
 _TIMED = (
     rb'"(segments|word_segments|chunks|speakers|transcription)"'
@@ -50,7 +52,7 @@ _SIGNS: list[tuple[Format, bytes]] = [
         + _K2_ARC
         + rb")*?"
         + _STATES
-        + rb"(-1\s|[-\d \t]++\[[ \]]))",
+        + rb"(-1\s|[-\d \t]++\[[ \t\]]))",
     ),
     ("kaldi-text", _EMPTY_LATTICES + rb"[^\n]++\n(?:" + _UNWEIGHTED + rb")*?" + _KALDI_WEIGHTED),
     (

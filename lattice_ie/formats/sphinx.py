@@ -82,7 +82,7 @@ def _lattices(stream: Stream, context: Context) -> Iterator[Spelled]:
     *closed, rest = _LAST_LINE.split(text)
     parts = [part + b"\nEnd\n" for part in closed] + ([] if closed and _GAP.fullmatch(rest) else [rest])
     first_line = 1
-    for number, part in enumerate(parts, 1):
+    for part in parts:
         header = context.header(stream.next_name(), stream)
         yield attempt(header, _lattice, _Cursor(part, first_line), context)
         first_line += part.count(b"\n")

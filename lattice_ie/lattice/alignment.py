@@ -12,6 +12,7 @@ import numpy as np
 from lattice_ie.jit import Bools, Floats, Ints, Records, inlined, kernel, record_type, routine, scratch, wide
 from lattice_ie.lattice.assemble import Draft, Edges, assemble
 from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, Topology
+from lattice_ie.lattice.idle_arcs import without_idle_arcs
 from lattice_ie.lattice.vocabulary import NO_WORD
 
 UNKNOWN, NONWORD, BEGIN, INTERNAL, END, SINGLETON, BLANK, SEPARATOR, LETTER, INITIAL = range(10)
@@ -104,7 +105,7 @@ def align(batch: LatticeBatch, marks: Records) -> tuple[LatticeBatch, Ints]:
         ),
         batch.vocabulary,
     )
-    return assemble(draft, {})[0], verdicts
+    return without_idle_arcs(assemble(draft, {})[0]), verdicts
 
 
 def _costs(columns: tuple[Floats, Floats], rows: Ints, otherwise: float) -> tuple[Floats, Floats]:

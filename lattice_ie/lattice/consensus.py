@@ -39,6 +39,8 @@ _TIE = 1e-9
 _NONE = -1
 _SHARE = record_type(mass=np.float64, position=np.int32, inserted=np.int32, next=np.int32)
 """Of the paths through a state, those that have used up so many of the transcript's words."""
+_PAUSED = -1
+"""In place of a count of 0 inserted words, where a pause or the end has come since the last word's bin."""
 _TALLY = record_type(
     posterior=np.float64,
     confidence=np.float64,  # This and the times are weighed by the posterior.
@@ -217,7 +219,9 @@ def _backward(lattices: _Lattices, space: _Space, first: int, end: int, length: 
             continue
         own, window = wide(state - first) * width, wide(space.window[state])
         if flow.stop[state] > 0.0:
-            n_shares = _add_share(space, n_shares, state, length, 0, flow.occupancy[state] * flow.stop[state])
+            n_shares = _add_share(
+                space, n_shares, state, length, _PAUSED, flow.occupancy[state] * flow.stop[state]
+            )
         for arc in range(unsigned(topology.arc_offsets[state]), unsigned(topology.arc_offsets[state + 1])):
             target, symbol = unsigned(topology.target[arc]), wide(lattices.symbol[arc])
             part = flow.occupancy[state] * flow.probability[arc] / flow.occupancy[target]
@@ -228,12 +232,15 @@ def _backward(lattices: _Lattices, space: _Space, first: int, end: int, length: 
                 position, inserted = wide(share["position"]), wide(share["inserted"])
                 if mass < _NEGLIGIBLE:
                     continue
-                if symbol != NO_WORD:
-                    place = _place(space, own, width, window, position, symbol)
+                if symbol == NO_WORD:
+                    is_pause = lattices.time[target] > lattices.time[state]
+                    inserted = _PAUSED if is_pause and not inserted else inserted
+                else:
+                    place = _place(space, own, width, window, position, symbol, not inserted)
                     if place:
                         position, inserted, slot = place - 1, 0, _SLOTS * place - 1
                     else:
-                        inserted = min(inserted + 1, _SLOTS)
+                        inserted = min(max(inserted, 0) + 1, _SLOTS)
                         slot = _SLOTS * (position + 1) - 1 - inserted
                     if inserted < _SLOTS:
                         n_tallies = _tally(lattices, space, n_tallies, slot, arc, state, mass)
@@ -243,13 +250,19 @@ def _backward(lattices: _Lattices, space: _Space, first: int, end: int, length: 
 
 
 @inlined
-def _place(space: _Space, row: int, width: int, window: int, position: int, symbol: int) -> int:
-    """Which of the transcript's first `position` words a word stands for, or 0 if it is inserted."""
-    if not position or space.transcript[unsigned(position)] == symbol:
-        return position
-    replacing = _distance(space.rows, row, width, position - 1 - window)
-    inserting = _distance(space.rows, row, width, position - window) + 1.0
-    if space.is_in_transcript[unsigned(symbol)]:
+def _place(
+    space: _Space, row: int, width: int, window: int, position: int, symbol: int, is_free: bool
+) -> int:
+    """Which of the transcript's first `position` words a word stands for, or 0 if it is inserted.
+
+    Ties go as in Kaldi: to an insertion while the gap is free, and otherwise to the word before the gap.
+    """
+    if not position:
+        return 0
+    is_same = space.transcript[unsigned(position)] == symbol
+    replacing = _distance(space.rows, row, width, position - 1 - window) - is_same
+    inserting = _distance(space.rows, row, width, position - window) + (1.0 - 2 * _TIE * is_free)
+    if space.is_in_transcript[unsigned(symbol)] and not is_same:
         for earlier in range(min(position - 1, window + width), window, -1):
             if space.transcript[unsigned(earlier)] == symbol:
                 if space.rows[row + earlier - 1 - window] - 1.0 < min(replacing, inserting) - _TIE:

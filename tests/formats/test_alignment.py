@@ -52,6 +52,7 @@ def decode(write):
         frames, wanted[f"u{number}"] = spoken(generator)
         text += f"u{number} \n{misplaced(generator, frames, [word for word, *_ in wanted[f'u{number}']])}\n"
     write("exp/final.mdl", CHAIN_MODEL)
+    write("exp/frame_shift", "0.01")
     write("exp/graph/phones/word_boundary.int", WORD_BOUNDARY)
     return write("exp/decode/lat.1", text), wanted
 

@@ -32,7 +32,7 @@ info 2 york 0.5 0.4 -10 -1 : :
 
 def test_several_meshes_each_normalised_by_its_bins(write):
     lattices, failures = read(write("m.mesh", PLAIN + TIMED + PLAIN.removeprefix("name plain\n")))
-    assert not failures and list(lattices) == ["plain", "timed", "m-3"]
+    assert not failures and list(lattices) == ["plain", "timed", "m"]
     expected = {"new york": 0.375, "new": 0.375, "knew york": 0.125, "knew": 0.125}
     assert probabilities(lattices["plain"]) == pytest.approx(expected)
     assert probabilities(lattices["timed"])["new uh york"] == pytest.approx(0.15)

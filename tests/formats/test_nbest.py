@@ -72,7 +72,7 @@ def test_the_real_kaldi_tables_equal_the_lattices_that_they_came_from(reference_
 def test_sphinx(write):
     path, unit = write("f.nbest", SPHINX + SPHINX.replace("# u7\n", "")), math.log(1.0003)
     lattices, _ = read(path)
-    assert list(lattices) == ["u7", "f-2"]
+    assert list(lattices) == ["u7", "f"]
     assert paths(lattices["u7"]) == [
         ("<s> new york", pytest.approx(-3000 * unit), [(0, 0.1), (0.1, 0.5), (0.5, 0.9)]),
         ("newark", pytest.approx(-5000 * unit), [(0.05, 0.9)]),

@@ -1,7 +1,5 @@
 """Reading transcripts in tests."""
 
-
-
 from tests.helpers.reading import outcomes
 
 

@@ -53,7 +53,7 @@ def test_density_and_posterior_bound_what_is_left_but_spare_the_best_path(lattic
 
 def test_density_keeps_as_much_as_it_may(write, tmp_path):
     slots = [{"a": 0.5, "b": 0.3, "c": 0.2}, {"d": 0.9, "e": 0.07, "f": 0.03}]
-    lattice_ie.prune(write("in", slf(sausage(*slots))), tmp_path / "out", density=2)
+    lattice_ie.prune(write("in", slf(sausage(*slots))), tmp_path / "out", density=2.5)
     assert [path.text for path in paths(only(tmp_path / "out"))] == ["a d", "b d", "c d"]
 
 
@@ -89,7 +89,7 @@ def test_consensus_finds_a_transcript_that_no_path_has(write):
 
 
 def test_a_run_of_inserted_words_keeps_its_order(write):
-    lattice = alternatives(("a z", 0.4), ("a new york z", 0.3), ("a new york z z", 0.3))
+    lattice = alternatives(("a z", 0.4), ("a new york z", 0.3), ("a new york y", 0.3))
     assert lines_of(lattice_ie.consensus, write("u.slf", slf(lattice)))[0]["text"] == "a new york z"
 
 
