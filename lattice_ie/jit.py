@@ -35,7 +35,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parent
 _HAS_KERNELS = b"lattice_ie.jit"
-_CALLS_INTO = {"grammar": ["lattice"], "topics": ["lattice", "grammar"], "entities": ["lattice", "grammar"]}
+_CALLS_INTO = {
+    "lm": ["lattice", "formats"],
+    "vocabulary": ["lattice", "lm"],
+    "grammar": ["lattice"],
+    "topics": ["lattice", "grammar"],
+    "entities": ["lattice", "grammar"],
+}
 """The other folders whose routines a folder's kernels call."""
 
 

@@ -1,0 +1,7 @@
+"""`decode`."""
+
+from typing import Any
+
+
+def add_parsers(commands: Any) -> None:
+    pass

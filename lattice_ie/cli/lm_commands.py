@@ -1,0 +1,7 @@
+"""`lm ...`."""
+
+from typing import Any
+
+
+def add_parsers(commands: Any) -> None:
+    pass

@@ -1,0 +1,54 @@
+"""Options that commands share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_group(commands: Any, name: str, summary: str) -> Any:
+    return commands.add_parser(name, help=summary).add_subparsers(required=True, metavar="COMMAND")
+
+
+def add_command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper() + summary[1:]}.", allow_abbrev=False
+    )
+    parser.set_defaults(command=name)
+    return parser
+
+
+def add_all(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--all", action="store_true", help="list every candidate down to a posterior of 0.0001"
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a file, a folder, ark:FILE, scp:FILE, or - for a pipe"
+    )
+    group = parser.add_argument_group("reading", "By default these follow the file and the files beside it.")
+    group.add_argument("--from", dest="input_format", metavar="FORMAT", help="the inputs' format")
+    group.add_argument("--words", metavar="FILE", help="the words.txt of lattices that hold word ids")
+    group.add_argument(
+        "--data",
+        metavar="DIR",
+        help="a Kaldi data folder, Lhotse manifests or RTTM: recordings, offsets, speakers",
+    )
+    group.add_argument("--acoustic-scale", type=float, metavar="X")
+    group.add_argument("--lm-scale", type=float, metavar="X")
+    group.add_argument("--word-penalty", type=float, metavar="X", help="replaces an SLF header's wdpenalty")
+    group.add_argument("--frame-shift", type=float, metavar="SECONDS")
+    group.add_argument("--transition-model", metavar="FILE", help="the final.mdl that aligns words")
+    group.add_argument("--word-boundary", metavar="FILE", help="its word_boundary.int")
+    group.add_argument("--tokens", metavar="FILE", help="the tokens.txt that aligns a CTC model's words")
+    group.add_argument(
+        "--allow-commands", action="store_true", help="run the commands in ark: and scp: inputs"
+    )
+    parser.add_argument("--language", default="en", metavar="CODE", help="of the speech (default: en)")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="threads to use (default: 1)")
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["jsonl", "table"], default="jsonl", help="(default: jsonl)")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: standard output)")

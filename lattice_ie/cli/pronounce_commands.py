@@ -1,0 +1,7 @@
+"""`vocab pronounce` and `vocab train-pronouncer`."""
+
+from typing import Any
+
+
+def add_parsers(commands: Any) -> None:
+    pass

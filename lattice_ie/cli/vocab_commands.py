@@ -1,0 +1,7 @@
+"""`vocab add` and `vocab refresh`."""
+
+from typing import Any
+
+
+def add_parsers(commands: Any) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""New words: finding them, their classes and pronunciations, and their traces in lattices."""
