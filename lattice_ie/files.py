@@ -47,3 +47,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_packed(path: Path) -> Iterator[BinaryIO]:
+    """As `replacing`, and gzipped if the name says so."""
+    with replacing(path) as file:
+        if path.suffix != ".gz":
+            yield file
+            return
+        from isal import igzip
+
+        with igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed:
+            yield packed

@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     console, logger = Console(), logging.getLogger("lattice_ie")
     logger.addHandler(console)
     try:
-        return int(getattr(call, "run", COMMANDS.get(call.command))(call, console))
+        return int((call.run if "run" in call else COMMANDS[call.command])(call, console))
     except LatticeIEError as error:
         console.say(str(error))
         return 2

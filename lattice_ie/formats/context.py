@@ -28,6 +28,8 @@ class Context:
         self.options = options
         self.may_lack_words = may_lack_words
         """The formats whose word ids can do without a table in this job."""
+        self.will_rescore = False
+        """So lattices may come without LM scores."""
         self.vocabulary = Vocabulary()
         self.spellings = Spellings()
         self.data = None if options.data is None else DataFolder(Path(options.data))

@@ -23,6 +23,8 @@ _SURVEY = record_type(
     lowest=np.float64,  # Of the posteriors.
     highest=np.float64,
 )
+SPHINX_SCALE = 1 / 9.5
+"""Against LM scores, as the Sphinx decoders weigh them in their last pass."""
 _ON_TOP = (
     "--lm-scale comes on top of the header's lmscale. "
     "To replace that with N, pass 1/N as --acoustic-scale instead."
@@ -74,7 +76,11 @@ def draft_of(lattices: list[Lattice], context: Context) -> tuple[Draft, dict[int
                 f"has a time of {latest:g} s, over the limit of {MAX_SECONDS} s. Is tscale= missing?"
             )
         elif len(network.links) and not has_language and (has_posteriors or dialect.lacks_language_scores):
-            if context.options.acoustic_scale is not None:
+            given = context.options.acoustic_scale
+            header.scale_with_lm = SPHINX_SCALE if given is None and scales[0] == 1 else scales[0]
+            if context.will_rescore:
+                continue
+            if given is not None:
                 context.warn_once(header.source, _BY_SOUND)
             elif fault := _why_not_posteriors(network.links, lowest, highest if has_posteriors else 1.0):
                 faults[index] = fault
@@ -108,7 +114,7 @@ def _why_not_posteriors(links: Records, lowest: float, highest: float) -> str | 
     if highest == 0 or (lowest > 0.99 and len(np.unique(links["source"])) < len(links)):
         return (
             f"has no language-model scores, and no posteriors were computed (every p= is {highest:.0f}). "
-            "Rescore it with an LM, or have PocketSphinx call hyp() before it writes the lattice."
+            "Rescore it with --lm, or have PocketSphinx call hyp() before it writes the lattice."
         )
     return None
 

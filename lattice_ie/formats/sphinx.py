@@ -9,6 +9,7 @@ import numpy as np
 from lattice_ie.errors import LatticeError
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.sketch import Sketch
+from lattice_ie.formats.slf_draft import SPHINX_SCALE
 from lattice_ie.formats.spelled import Spelled, attempt, build_spelled
 from lattice_ie.formats.stream import Stream
 from lattice_ie.lattice.assemble import IS_EMPTY
@@ -35,7 +36,8 @@ _LAST_LINE = re.compile(rb"\n[ \t]*+" + _END.pattern)
 
 
 def read_sphinx(stream: Stream, context: Context) -> Iterator[Outcome]:
-    context.warn_once(stream.name, _SOUND_ALONE)
+    if not context.will_rescore:
+        context.warn_once(stream.name, _SOUND_ALONE)
     return build_spelled(_lattices(stream, context), context)
 
 
@@ -84,6 +86,9 @@ def _lattices(stream: Stream, context: Context) -> Iterator[Spelled]:
     first_line = 1
     for part in parts:
         header = context.header(stream.next_name(), stream)
+        header.scale_with_lm = (
+            SPHINX_SCALE if context.options.acoustic_scale is None else header.acoustic_scale
+        )
         yield attempt(header, _lattice, _Cursor(part, first_line), context)
         first_line += part.count(b"\n")
 

@@ -120,6 +120,16 @@ class Header(msgspec.Struct, gc=False):
     turns: Turns | None = None
     """Who speaks when, through the whole recording."""
 
+    scale_with_lm: float | None = None
+    """Of a lattice that has no LM scores: the acoustic scale that suits it once it has them."""
+
+    @property
+    def lacks_lm(self) -> bool:
+        return self.scale_with_lm is not None
+
+    def with_lm(self) -> "Header":
+        return self.changed(follows_posteriors=False, acoustic_scale=self.scale_with_lm, scale_with_lm=None)
+
     def changed(self, **fields: Any) -> "Header":
         return msgspec.structs.replace(self, **fields)
 

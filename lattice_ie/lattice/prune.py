@@ -17,7 +17,7 @@ def prune(batch: LatticeBatch, flow: Flow, min_posterior: float) -> LatticeBatch
     """Drop the arcs of lower posterior, and whatever that cuts off."""
     keep = arc_posteriors(batch, flow) >= min_posterior
     keep[flow.best_arcs] = True
-    return _restricted(batch, keep, batch.states.is_final)
+    return restricted(batch, keep, batch.states.is_final)
 
 
 def prune_by_beam(batch: LatticeBatch, beam: float, density: float | None = None) -> LatticeBatch:
@@ -45,10 +45,10 @@ def prune_by_beam(batch: LatticeBatch, beam: float, density: float | None = None
     keep, may_end = arc_slack <= arc_beam, final_slack <= final_beam
     keep[best_arcs] = True
     may_end[path_ends(topology, best_arcs, best_offsets)] = True
-    return _restricted(batch, keep, may_end)
+    return restricted(batch, keep, may_end)
 
 
-def _restricted(batch: LatticeBatch, keep: Bools, may_end: Bools) -> LatticeBatch:
+def restricted(batch: LatticeBatch, keep: Bools, may_end: Bools) -> LatticeBatch:
     """The complete paths of kept arcs. Every lattice must have one."""
     old, n_states, n_arcs = batch.topology, len(may_end), len(keep)
     new = Topology(*(np.empty(len(column) + 1, np.int32) for column in old))

@@ -8,10 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from isal import igzip
-
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, replacing
+from lattice_ie.files import PathLike, replacing, replacing_packed
 from lattice_ie.formats.inputs import SPECIFIER
 from lattice_ie.formats.writing.cells import Cells
 
@@ -67,11 +65,7 @@ class Destination(ExitStack):
     def write(self, content: bytes | memoryview) -> None:
         if self._file is None:
             assert self.path
-            self._file = self.enter_context(replacing(self.path))
-            if self.path.suffix == ".gz":
-                self._file = cast(
-                    BinaryIO, self.enter_context(igzip.IGzipFile("", "wb", 1, self._file, mtime=0))
-                )
+            self._file = self.enter_context(replacing_packed(self.path))
             if self._script_path:
                 self._script = self.enter_context(replacing(self._script_path))
         self._file.write(content)
