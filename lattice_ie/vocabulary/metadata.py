@@ -1,0 +1,164 @@
+"""What an archive knows about its recordings: titles, summaries and lists of names."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import PathLike, read_text
+from lattice_ie.lm.classes import CLASSES
+
+PERSON = "<person>"
+"""No class of a model: the words of a person's name get `<first_name>` and `<surname>`."""
+
+_CLASS_NAMES = {token.strip("<>"): token for token in (*CLASSES, "<unk>")} | {
+    **dict.fromkeys(["person", "pers", "per"], PERSON),
+    **dict.fromkeys(["gsp", "loc", "gpe", "location", "city", "country"], "<place>"),
+    **dict.fromkeys(["org", "fac", "prod", "organisation", "organization", "company", "product"], "<name>"),
+    **dict.fromkeys(["last_name", "lastname", "family_name"], "<surname>"),
+    **dict.fromkeys(["firstname", "given_name"], "<first_name>"),
+}
+_SEPARATORS = "\t,;|"
+_LIST_HEADER = re.compile(
+    r'"?(words?|names?|terms?)"?\s*[\t,;|]\s*"?(class|type|tag|category)"?', re.IGNORECASE
+)
+_COMMENT = re.compile(r"#(\s|$)")
+_MOST_TITLE_ROWS = 10
+_MOST_WORDS_IN_A_NAME = 6
+
+
+class Listed(str):
+    """A line of a word list. It is one word or name, whatever its letter case."""
+
+    word_class: str | None
+
+    def __new__(cls, text: str, word_class: str | None = None) -> Self:
+        listed = super().__new__(cls, text)
+        listed.word_class = word_class
+        return listed
+
+
+@dataclass(frozen=True)
+class Metadata:
+    shared: list[str] = field(default_factory=list)
+    """Texts that apply to every recording."""
+    recordings: dict[str, list[str]] = field(default_factory=dict)
+
+    def texts(self, recording: str) -> list[str]:
+        return self.shared + self.recordings.get(recording, [])
+
+    def all_texts(self) -> list[str]:
+        return self.shared + [text for texts in self.recordings.values() for text in texts]
+
+
+def read_metadata(path: PathLike) -> Metadata:
+    """JSON Lines or CSV with a `recording` column, or else a plain text or word list for every recording."""
+    path = Path(path)
+    text = read_text(path)
+    if "\0" in text:
+        raise LatticeIEError(f"{path}: is not UTF-8 text. Save the file as UTF-8.")
+    rows = _json_rows(path, text) if re.match(r'\s*(\[\s*)?\{\s*"', text) else _table_rows(path, text)
+    if rows is None:
+        return Metadata(shared=_plain_texts(path, text))
+    recordings: dict[str, list[str]] = {}
+    for number, row in rows:
+        names = [value for column, value in row if _is_recording_column(column)]
+        texts = _strings([value for column, value in row if not _is_recording_column(column)])
+        if not names or not isinstance(names[0], str | int) or not str(names[0]).strip():
+            raise LatticeIEError(f'{path}: line {number} has no "recording" to say what it describes.')
+        recordings.setdefault(str(names[0]).strip(), []).extend(texts)
+    return Metadata(recordings=recordings)
+
+
+_Rows = list[tuple[int, list[tuple[str, object]]]]
+
+
+def _is_recording_column(column: str) -> bool:
+    return re.fullmatch(r"recording([ _-]?id)?", column.strip(' \t\xa0"').lower()) is not None
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str) and value.strip():
+        yield value.strip()
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _json_rows(path: Path, text: str) -> _Rows:
+    """Objects one after another, on one line each or not, or in one array."""
+    rows: _Rows = []
+    decoder, start, end, number = json.JSONDecoder(), re.compile(r"\S"), 0, 1
+    while found := start.search(text, end):
+        number += text.count("\n", end, found.start())
+        try:
+            value, end = decoder.raw_decode(text, found.start())
+        except json.JSONDecodeError as error:
+            raise LatticeIEError(f"{path}: line {error.lineno} is not JSON: {error.msg}.") from None
+        for row in value if isinstance(value, list) else [value]:
+            rows.append((number, list(row.items()) if isinstance(row, dict) else []))
+        number += text.count("\n", found.start(), end)
+    return rows
+
+
+def _table_rows(path: Path, text: str) -> _Rows | None:
+    """None if no line near the top names a `recording` column."""
+    lines = io.StringIO(text).readlines()
+    filled = [(at, line) for at, line in enumerate(lines) if line.strip()][:_MOST_TITLE_ROWS]
+    is_named_table = path.suffix.lower() in (".csv", ".tsv")
+    for at, line in filled if is_named_table else filled[:1]:
+        for separator in _SEPARATORS:
+            if separator in line and any(map(_is_recording_column, line.rstrip("\n").split(separator))):
+                return _rows_under_header(path, lines[at:], at, separator)
+    return None
+
+
+def _rows_under_header(path: Path, lines: list[str], skipped: int, separator: str) -> _Rows:
+    # With tabs, a quotation mark that opens a title is more often text than quoting.
+    is_quoted = separator != "\t" or any(re.search(r'(^|\t)"[^\t]*"(\t|$)', line) for line in lines)
+    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    rows: _Rows = []
+    try:
+        header = next(reader)
+        for cells in reader:
+            if any(cell.strip() for cell in cells) and cells != header:
+                columns = header + [""] * (len(cells) - len(header))
+                rows.append((skipped + reader.line_num, list(zip(columns, cells, strict=False))))
+    except csv.Error as error:
+        raise LatticeIEError(f"{path}: line {skipped + reader.line_num} is not CSV: {error}.") from None
+    return rows
+
+
+def _plain_texts(path: Path, text: str) -> list[str]:
+    numbered = [(number, line.strip().strip(_SEPARATORS)) for number, line in enumerate(text.split("\n"), 1)]
+    lines = {number: line for number, line in numbered if line and not _COMMENT.match(line)}
+    entries = {number: _entry(line) for number, line in lines.items() if not _LIST_HEADER.fullmatch(line)}
+    n_short = sum(len(entry.split()) <= _MOST_WORDS_IN_A_NAME for entry in entries.values())
+    if n_short < 0.8 * len(entries):
+        return list(lines.values())
+    has_classes = any(entry.word_class for entry in entries.values())
+    for number, entry in entries.items():
+        if "\t" in entry and (has_classes or entry.count("\t") == 1) and entry.rpartition("\t")[2].isalpha():
+            raise LatticeIEError(
+                f"{path}: line {number} has the class {entry.rpartition(chr(9))[2]!r}, which is none of "
+                f"{', '.join(token.strip('<>') for token in (*CLASSES, PERSON))}."
+            )
+    return [
+        entry if len(entry.split()) <= _MOST_WORDS_IN_A_NAME else str(entry) for entry in entries.values()
+    ]
+
+
+def _entry(line: str) -> Listed:
+    # After a mere space, "place" may be part of the name.
+    parts = re.fullmatch(r'(.+?)(?:\s*[\t,;|]\s*"?([\w<> -]+)"?|\s+(<\w+>|\w+_name))', line)
+    if parts:
+        name = re.sub("[ -]", "_", (parts[2] or parts[3]).strip("<> ").lower())
+        if name in _CLASS_NAMES:
+            return Listed(parts[1].strip('"'), _CLASS_NAMES[name])
+    return Listed(line)
