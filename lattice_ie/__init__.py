@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.extraction import Extraction, extract
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
     from lattice_ie.pipeline.inspection import LatticeInfo, lattice_info
+    from lattice_ie.pipeline.language_models import ModelInfo, Perplexity, export_lm, mix_lms, perplexity, train_lm
+    from lattice_ie.pipeline.refining import RefineOptions
     from lattice_ie.pipeline.scoring import score_wer
     from lattice_ie.pipeline.summary import Setup, Summary, summarize
-    from lattice_ie.pipeline.toolbox import consensus, convert, nbest, prune
+    from lattice_ie.pipeline.toolbox import consensus, convert, nbest, prune, rescore
     from lattice_ie.scoring.word_errors import UtteranceErrors, WerReport
     from lattice_ie.topics.posteriors import Topic
 
@@ -51,6 +53,14 @@ __all__ = [
     "lattice_info",
     "nbest",
     "prune",
+    "rescore",
+    "ModelInfo",
+    "Perplexity",
+    "export_lm",
+    "mix_lms",
+    "perplexity",
+    "train_lm",
+    "RefineOptions",
     "save_drawings",
     "score_wer",
     "summarize",
@@ -68,9 +78,11 @@ _MODULES = {
     "pipeline.extraction": "Extraction extract",
     "pipeline.grammar_work": "CaseResult apply_grammar check_grammar compile_grammar",
     "pipeline.inspection": "LatticeInfo lattice_info",
+    "pipeline.language_models": "ModelInfo Perplexity export_lm mix_lms perplexity train_lm",
+    "pipeline.refining": "RefineOptions",
     "pipeline.scoring": "score_wer",
     "pipeline.summary": "Setup Summary summarize",
-    "pipeline.toolbox": "consensus convert nbest prune",
+    "pipeline.toolbox": "consensus convert nbest prune rescore",
     "scoring.word_errors": "UtteranceErrors WerReport",
     "topics.posteriors": "Topic",
 }

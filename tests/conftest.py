@@ -20,6 +20,20 @@ def _need(is_there, reason):
         (pytest.fail if os.environ.get("LATTICE_IE_FULL_TESTS") else pytest.skip)(reason)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LATTICE_IE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def opengrm():
+    program = shutil.which("ngramcount")
+    _need(program, "needs OpenGrm's n-gram programs on PATH")
+    return Path(program).parent
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     folder = ROOT.parent / "shared" / "data"

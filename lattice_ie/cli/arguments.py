@@ -129,6 +129,8 @@ def _add_lattice_commands(lattice: Any) -> None:
         "--density", type=float, metavar="N", help="the most arcs for each word of the best path"
     )
 
+    _writing_command(lattice, "rescore", "score lattices with another language model")
+
     nbest = _writing_command(lattice, "nbest", "list the best distinct word strings")
     nbest.add_argument("-n", "--n", type=int, default=10, help="how many (default: 10)")
 

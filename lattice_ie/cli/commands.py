@@ -25,7 +25,7 @@ _LINES_A_WRITE = 64
 
 
 def extract(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [*call.inputs, call.data, call.words, call.grammar, call.topic_grammar])
+    _guard_inputs(call.output, [*call.inputs, call.grammar, call.topic_grammar])
     results = lattice_ie.extract(
         call.inputs,
         grammar=call.grammar,
@@ -41,7 +41,7 @@ def extract(call: Namespace, console: Console) -> int:
 
 
 def info(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [*call.inputs, call.data, call.words])
+    _guard_inputs(call.output, [*call.inputs])
     options = _reading(call, console)
     if call.summary:
         summary = lattice_ie.summarize(call.inputs, **options)
@@ -50,7 +50,7 @@ def info(call: Namespace, console: Console) -> int:
 
 
 def rewrite(call: Namespace, console: Console) -> int:
-    _guard_inputs(Path(call.output), [call.data, call.words, call.grammar], takes_folder=True)
+    _guard_inputs(Path(call.output), [call.grammar], takes_folder=True)
     tool = getattr(lattice_ie, "consensus" if call.command == "ctm" else call.command)
     own = {name: getattr(call, name) for name in _TOOL_OPTIONS if name in call}
     return _status(tool(call.inputs, call.output, **own, **_reading(call, console)), console)
@@ -58,14 +58,14 @@ def rewrite(call: Namespace, console: Console) -> int:
 
 def draw(call: Namespace, console: Console) -> int:
     output = call.output or "-"
-    _guard_inputs(Path(output), [*call.inputs, call.data, call.words, call.grammar], takes_folder=True)
+    _guard_inputs(Path(output), [*call.inputs, call.grammar], takes_folder=True)
     options = {name: getattr(call, name) for name in ("grammar", "language", "min_posterior", "utterance")}
     drawings = lattice_ie.draw(call.inputs, **options, **_reading(call, console))
     return _status(lattice_ie.save_drawings(drawings, output, on_failure=console.fail), console)
 
 
 def wer(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [*call.inputs, call.data, call.words, call.reference])
+    _guard_inputs(call.output, [*call.inputs, call.reference])
     report = msgspec.structs.asdict(
         lattice_ie.score_wer(call.inputs, call.reference, **_reading(call, console))
     )
@@ -106,7 +106,7 @@ def test(call: Namespace, console: Console) -> int:
 COMMANDS = {
     "extract": extract,
     "info": info,
-    **dict.fromkeys(["convert", "prune", "nbest", "consensus", "ctm"], rewrite),
+    **dict.fromkeys(["convert", "prune", "rescore", "nbest", "consensus", "ctm"], rewrite),
     "draw": draw,
     "wer": wer,
     "compile": compile_,
@@ -116,7 +116,10 @@ COMMANDS = {
 
 
 def _reading(call: Namespace, console: Console) -> dict[str, Any]:
-    options = {field.name: getattr(call, field.name) for field in fields(lattice_ie.ReadOptions)}
+    kinds = (lattice_ie.ReadOptions, lattice_ie.RefineOptions)
+    options = {field.name: getattr(call, field.name) for kind in kinds for field in fields(kind)}
+    files = [value for name, value in options.items() if isinstance(value, str) and name != "input_format"]
+    _guard_inputs(Path(call.output or "-"), [*files], takes_folder=True)
     return options | {"jobs": call.jobs, "on_failure": console.fail, "on_progress": console.progress}
 
 

@@ -70,6 +70,8 @@ class Reader:
         """The files that are or may be read. Those that a script names join them as it goes."""
         self.total_bytes = sum(_size(each) for _, listed in self._given for each in listed or ())
         self.bytes_read = 0
+        self.steps: list[Callable[[LatticeBatch], LatticeBatch]] = []
+        """What the job does to each batch first. That is left to its threads."""
         self.first_format: str | None = None
         """That of the first lattice."""
 

@@ -44,7 +44,7 @@ def draw(
         raise LatticeIEError(
             f"--min-posterior must lie between {LOWEST_LISTED} and 1, but is {min_posterior:g}."
         )
-    reader = open_reader(inputs, read_options)
+    reader = open_reader(inputs, read_options, language=language)
     words = reader.context.options.words
     entities = built_in_grammar(language) if grammar is None else load_grammar(grammar, words=words)
     extractor = Extractor(Matcher(entities, reader.context.vocabulary), all_candidates=True)

@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import fields
 from typing import Any, Protocol, TypeVar, cast
 
 from lattice_ie.errors import InputError, LatticeIEError, OverBudgetError
@@ -11,6 +12,7 @@ from lattice_ie.formats.context import Outcome
 from lattice_ie.formats.options import ReadOptions
 from lattice_ie.formats.reader import Reader
 from lattice_ie.lattice.batch import LatticeBatch
+from lattice_ie.pipeline.refining import RefineOptions, refining_steps
 
 
 class Automaton(Protocol):
@@ -31,9 +33,18 @@ _TOO_LARGE = (
 )
 
 
-def open_reader(inputs: Inputs, options: dict[str, Any], may_lack_words: Container[str] = ()) -> Reader:
+def open_reader(
+    inputs: Inputs, options: dict[str, Any], may_lack_words: Container[str] = (), language: str = "en"
+) -> Reader:
+    """`options` are the fields of `ReadOptions` and `RefineOptions`."""
+    names = {field.name for field in fields(RefineOptions)}
+    refine = RefineOptions(**{name: value for name, value in options.items() if name in names})
+    read = ReadOptions(**{name: value for name, value in options.items() if name not in names})
     is_one = isinstance(inputs, str | os.PathLike | Mapping) or hasattr(inputs, "as_dict")
-    return Reader([inputs] if is_one else cast(Iterable[Any], inputs), ReadOptions(**options), may_lack_words)
+    needs_words = refine.lm is not None or refine.metadata is not None
+    reader = Reader([inputs] if is_one else cast(Iterable[Any], inputs), read, () if needs_words else may_lack_words)
+    reader.steps = refining_steps(refine, reader.context, language)
+    return reader
 
 
 def run_stage(
@@ -49,10 +60,13 @@ def run_stage(
     if jobs < 1:
         raise LatticeIEError(f"--jobs must be 1 or more, but is {jobs}.")
 
+    def whole_stage(batch: LatticeBatch) -> list[_Result]:
+        for step in reader.steps:
+            batch = step(batch)
+        return stage(batch.aligned() if aligns else batch)
+
     def work(outcome: Outcome) -> list[_Result | InputError]:
-        if isinstance(outcome, InputError):
-            return [outcome]
-        return within_budget(stage, outcome.aligned() if aligns else outcome)
+        return [outcome] if isinstance(outcome, InputError) else within_budget(whole_stage, outcome)
 
     def results() -> Iterator[_Result]:
         for finished in map(work, reader) if jobs == 1 else _map_on_threads(work, reader, jobs):

@@ -86,11 +86,11 @@ def extract(
 ) -> Iterator[Extraction]:
     """Yield the entities and topics of each utterance, in input order.
 
-    `inputs` are files or folders, and `read_options` are the fields of `ReadOptions`. `grammar` replaces the
-    built-in one of `language`. A file or utterance that gives no result is raised as an `InputError`, or
+    `inputs` are files or folders, and `read_options` are the fields of `ReadOptions` and `RefineOptions`.
+    `grammar` replaces the built-in one of `language`. A file or utterance that gives no result is raised as an `InputError`, or
     handed to `on_failure` so that the rest goes on. `on_progress` gets the bytes read and their total.
     """
-    reader = open_reader(inputs, read_options)
+    reader = open_reader(inputs, read_options, language=language)
     context, words = reader.context, reader.context.options.words
     entities = built_in_grammar(language) if grammar is None else load_grammar(grammar, words=words)
     topics = None if topic_grammar is None else load_grammar(topic_grammar, words=words)

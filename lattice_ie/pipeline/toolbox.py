@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import PathLike
 from lattice_ie.formats.options import AUTOMATA
 from lattice_ie.formats.writing.destination import Destination, Output
 from lattice_ie.formats.writing.formats import check_format, choose_format, writer_of
@@ -71,6 +72,13 @@ def prune(
     return _run(inputs, output, pruned, **options)
 
 
+def rescore(inputs: Inputs, output: Output, *, lm: PathLike, **options: Any) -> int:
+    """As `convert`, with the cost of `lm` added to each path, less that of `old_lm` if that is given."""
+    if lm is None:
+        raise LatticeIEError("Name the language model with --lm.")
+    return _run(inputs, output, _as_they_are, lm=lm, **options)
+
+
 def nbest(inputs: Inputs, output: Output, *, n: int = 10, **options: Any) -> int:
     """As `convert`, with the best path of each of the `n` best word strings as a lattice, keyed `id-rank`."""
     if not 1 <= n <= _MAX_N:
@@ -122,7 +130,7 @@ def _run(
     if writes_tags and not (to := to or "openfst").startswith("openfst"):
         raise LatticeIEError("An entity lattice is a transducer, so --to must be one of the openfst formats.")
     needs_words = writes_tags or to == "lhotse"
-    reader = open_reader(inputs, read_options, () if needs_words else _MAY_LACK_WORDS)
+    reader = open_reader(inputs, read_options, () if needs_words else _MAY_LACK_WORDS, language)
     destination = Destination(output, reader.paths)
 
     @cache

@@ -1,0 +1,184 @@
+"""Training, mixing, measuring and exporting language models."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import PathLike, as_paths
+from lattice_ie.formats.symbols import read_symbols
+from lattice_ie.lm.automaton import LN_10
+from lattice_ie.lm.classes import members_path, write_members
+from lattice_ie.lm.model import LanguageModel, load_model
+from lattice_ie.lm.ngrams import Ngrams
+
+Texts = PathLike | Iterable[PathLike]
+_SENTENCES_A_STEP = 20_000
+
+
+class Perplexity(msgspec.Struct):
+    sentences: int
+    words: int
+    oov: int
+    oov_rate: float
+    """In percent."""
+    log10_prob: float
+    """Of the known words and the sentences' ends, as is `perplexity`."""
+    perplexity: float
+    perplexity_with_oov: float
+
+
+class ModelInfo(msgspec.Struct, omit_defaults=True):
+    ngrams: list[int]
+    """How many of each length."""
+    weights: list[float] | None = None
+
+
+def open_model(name: PathLike) -> LanguageModel:
+    if name == "en" and not Path(name).is_file():
+        from lattice_ie.audio.sphinx_lm import bundled_model
+
+        return bundled_model()
+    return load_model(name)
+
+
+def train_lm(
+    texts: Texts,
+    output: PathLike,
+    *,
+    order: int = 3,
+    vocabulary: PathLike | None = None,
+    vocabulary_size: int | None = None,
+    min_counts: Sequence[int] = (),
+    classes: bool = False,
+    normalize: bool = False,
+    language: str = "en",
+) -> ModelInfo:
+    """Write the modified Kneser-Ney model of texts that have a sentence on each line, as ARPA.
+
+    Words outside the `vocabulary` file, or the `vocabulary_size` commonest, become `<unk>` or, with `classes`,
+    their class. With `classes` alone, those are the words that occur once. `normalize`, which `classes` implies,
+    turns written text into spoken words. `min_counts` drops rarer bigrams, trigrams and so on.
+    """
+    from lattice_ie.lm.arpa import MAX_ORDER
+    from lattice_ie.lm.corpus import read_sentences, read_vocabulary
+    from lattice_ie.lm.training import kneser_ney
+
+    if not 1 <= order <= MAX_ORDER:
+        raise LatticeIEError(f"--order must lie between 1 and {MAX_ORDER}, but is {order}.")
+    if vocabulary_size is not None and vocabulary_size < 1:
+        raise LatticeIEError(f"--vocab-size must be 1 or more, but is {vocabulary_size}.")
+    paths = as_paths(texts)
+    _guard(output, [*paths, *as_paths(vocabulary or [])])
+    written = list(read_sentences(paths))
+    known = None if vocabulary is None else read_vocabulary(Path(vocabulary))
+    if vocabulary_size is not None or (classes and known is None):
+        counts = Counter(chain.from_iterable(_words(written, normalize or classes, language)))
+        common = (word for word, count in counts.most_common() if vocabulary_size or count > 1)
+        allowed = set(known or ())
+        known = list(islice((word for word in common if not known or word in allowed), vocabulary_size))
+    sentences = _words(written, normalize, language)
+    if classes and known is not None:
+        sentences, known = _with_classes(written, known, language)
+    return _save(kneser_ney(sentences, order, vocabulary=known, min_counts=min_counts), output)
+
+
+def mix_lms(
+    models: Sequence[PathLike],
+    output: PathLike,
+    *,
+    held_out: Texts | None = None,
+    weights: Sequence[float] | None = None,
+    normalize: bool = False,
+    language: str = "en",
+) -> ModelInfo:
+    """Write the linear mixture of ARPA models, with the `weights` given or those that suit `held_out` best."""
+    from lattice_ie.lm.corpus import read_sentences
+    from lattice_ie.lm.mixing import fit_weights, mix
+
+    if (held_out is None) == (weights is None):
+        raise LatticeIEError("Give either --held-out text, to fit the weights on, or --weights.")
+    if weights is not None and (len(weights) != len(models) or not all(0 < each < math.inf for each in weights)):
+        raise LatticeIEError(f"--weights must be {len(models)} positive numbers, one for each model.")
+    _guard(output, as_paths([*models, *as_paths(held_out or [])]))
+    opened = list(map(open_model, models))
+    if weights is None:
+        sentences = list(_words(read_sentences(as_paths(held_out or [])), normalize, language))
+        weights = fit_weights(opened, sentences).tolist()
+    shares = [each / sum(weights) for each in weights]
+    if any(model.members not in ({}, opened[0].members) for model in opened[1:]):
+        raise LatticeIEError("Only the first model may have added words. Mix first, and add words after.")
+    info = _save(mix(opened, shares), output, opened[0])
+    return ModelInfo(info.ngrams, [round(each, 6) for each in shares])
+
+
+def perplexity(lm: PathLike, texts: Texts, *, normalize: bool = False, language: str = "en") -> Perplexity:
+    from lattice_ie.lm.corpus import read_sentences
+
+    model, sentences = open_model(lm), iter(_words(read_sentences(as_paths(texts)), normalize, language))
+    totals = np.zeros(5)
+    while some := list(islice(sentences, _SENTENCES_A_STEP)):
+        log_probs, is_known, _ = model.word_scores(some)
+        totals += (len(some), len(log_probs), is_known.sum(), log_probs[is_known].sum(), log_probs.sum())
+    n_sentences, n_tokens, n_known, of_known, of_all = totals.tolist()
+    if not n_known:
+        raise LatticeIEError("The text has no word that the model knows.")
+    n_words, n_unknown = int(n_tokens - n_sentences), int(n_tokens - n_known)
+    rates = (round(math.exp(min(-total / count, 700)), 4) for total, count in ((of_known, n_known), (of_all, n_tokens)))
+    oov_rate = round(100 * n_unknown / max(n_words, 1), 4)
+    return Perplexity(int(n_sentences), n_words, n_unknown, oov_rate, round(of_known / LN_10, 4), *rates)
+
+
+def export_lm(lm: PathLike, output: PathLike, *, words: PathLike | None = None) -> None:
+    """Write a model as Kaldi's `G.fst`, with the ids of the table `words`; or without a table, as ARPA."""
+    from lattice_ie.lm.fst import write_grammar_fst
+
+    _guard(output, as_paths([lm, *as_paths(words or [])]))
+    if words is not None:
+        ids = {word: number for number, word in read_symbols(Path(words)).items()}
+        write_grammar_fst(open_model(lm), ids, Path(output))
+    elif Path(output).suffix == ".fst":
+        raise LatticeIEError("An FST holds word ids. Pass their table with --words.")
+    else:
+        model = open_model(lm)
+        _save(model.ngrams(), output, model)
+
+
+def _words(sentences: Iterable[str], normalize: bool, language: str) -> Iterator[list[str]]:
+    if not normalize:
+        return (sentence.split() for sentence in sentences)
+    from lattice_ie.text.spoken import spoken_words
+
+    return filter(None, (spoken_words(sentence, language) for sentence in sentences))
+
+
+def _with_classes(written: list[str], known: list[str], language: str) -> tuple[Iterator[list[str]], list[str]]:
+    """The sentences in the vocabulary's own letter case, and the vocabulary with the class tokens."""
+    from lattice_ie.lm.classes import CLASSES
+    from lattice_ie.vocabulary.classes import with_classes
+
+    spellings = {word.lower(): word for word in reversed(known)}
+    sentences = with_classes(written, spellings.__contains__, language)
+    return ([spellings.get(word, word) for word in words] for words in sentences if words), [*known, *CLASSES]
+
+
+def _guard(output: PathLike, inputs: list[Path]) -> None:
+    if Path(output).is_dir():
+        raise LatticeIEError(f"{output}: is a folder. -o takes a file.")
+    if Path(output).resolve() in map(Path.resolve, inputs):
+        raise LatticeIEError(f"{output}: is among the inputs, and -o would overwrite it.")
+
+
+def _save(ngrams: Ngrams, output: PathLike, source: LanguageModel | None = None) -> ModelInfo:
+    from lattice_ie.lm.arpa import write_arpa
+
+    beside = members_path(Path(output))
+    write_arpa(ngrams, Path(output))
+    if source and source.members:
+        write_members(source.members, beside)
+    return ModelInfo([len(order.ids) for order in ngrams.orders])
