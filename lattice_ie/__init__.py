@@ -18,7 +18,14 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.extraction import Extraction, extract
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
     from lattice_ie.pipeline.inspection import LatticeInfo, lattice_info
-    from lattice_ie.pipeline.language_models import ModelInfo, Perplexity, export_lm, mix_lms, perplexity, train_lm
+    from lattice_ie.pipeline.language_models import (
+        ModelInfo,
+        Perplexity,
+        export_lm,
+        mix_lms,
+        perplexity,
+        train_lm,
+    )
     from lattice_ie.pipeline.refining import RefineOptions
     from lattice_ie.pipeline.scoring import score_wer
     from lattice_ie.pipeline.summary import Setup, Summary, summarize
@@ -36,7 +43,10 @@ __all__ = [
     "InputError",
     "LatticeIEError",
     "LatticeInfo",
+    "ModelInfo",
+    "Perplexity",
     "ReadOptions",
+    "RefineOptions",
     "Setup",
     "Summary",
     "Support",
@@ -49,21 +59,18 @@ __all__ = [
     "consensus",
     "convert",
     "draw",
+    "export_lm",
     "extract",
     "lattice_info",
+    "mix_lms",
     "nbest",
+    "perplexity",
     "prune",
     "rescore",
-    "ModelInfo",
-    "Perplexity",
-    "export_lm",
-    "mix_lms",
-    "perplexity",
-    "train_lm",
-    "RefineOptions",
     "save_drawings",
     "score_wer",
     "summarize",
+    "train_lm",
 ]
 
 # Importing Numba takes a third of a second, which `--help` should not pay.

@@ -17,8 +17,12 @@ def add_parsers(commands: Any) -> None:
     train.add_argument("texts", nargs="+", metavar="TEXT", help=_TEXT)
     train.add_argument("--order", type=int, default=3, metavar="N", help="(default: 3)")
     train.add_argument("--vocab", dest="vocabulary", metavar="FILE", help="a word list, words.txt or lexicon")
-    train.add_argument("--vocab-size", dest="vocabulary_size", type=int, metavar="N", help="keep the commonest words")
-    train.add_argument("--classes", action="store_true", help="map unknown words to classes, so that words can be added")
+    train.add_argument(
+        "--vocab-size", dest="vocabulary_size", type=int, metavar="N", help="keep the commonest words"
+    )
+    train.add_argument(
+        "--classes", action="store_true", help="map unknown words to classes, so that words can be added"
+    )
     train.add_argument(
         "--min-counts", type=int, nargs="+", default=(), metavar="N", help="to keep a bigram, a trigram, ..."
     )
@@ -31,6 +35,7 @@ def add_parsers(commands: Any) -> None:
     measure = _parser(commands, "perplexity", "measure a model on text", "perplexity")
     measure.add_argument("lm", metavar="LM", help=_MODEL)
     measure.add_argument("texts", nargs="+", metavar="TEXT", help=_TEXT)
+    measure.add_argument("--by-sentence", action="store_true", help="list each one's log10 probability too")
 
     export = _parser(commands, "export", "write a model as ARPA or as Kaldi's G.fst", "export_lm")
     export.add_argument("lm", metavar="LM", help=_MODEL)
@@ -47,7 +52,7 @@ def _parser(commands: Any, name: str, summary: str, function: str) -> ArgumentPa
     def run(call: Namespace, _console: object) -> int:
         import msgspec
 
-        options = {key: value for key, value in vars(call).items() if key not in ("command", "run")}
+        options = {key: value for key, value in vars(call).items() if key not in ("command", "run", "version")}
         if report := getattr(lattice_ie, function)(**options):
             sys.stdout.buffer.write(msgspec.json.encode(report) + b"\n")
         return 0

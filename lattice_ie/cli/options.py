@@ -46,11 +46,19 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         "--allow-commands", action="store_true", help="run the commands in ark: and scp: inputs"
     )
     group = parser.add_argument_group("rescoring and new words")
-    group.add_argument("--lm", metavar="LM", help="an ARPA file whose cost is added, or en for the embedded one")
+    group.add_argument(
+        "--lm", metavar="LM", help="an ARPA file whose cost is added, or en for the embedded one"
+    )
     group.add_argument("--old-lm", metavar="LM", help="the one that the lattices hold, which it replaces")
-    group.add_argument("--lm-weight", type=float, default=1.0, metavar="W", help="under 1, interpolate instead")
-    group.add_argument("--metadata", metavar="FILE", help="recover its names: JSON Lines, CSV, text or a word list")
-    group.add_argument("--lexicon", metavar="FILE", help="the recogniser's, for recovering names (default: English)")
+    group.add_argument(
+        "--lm-weight", type=float, default=1.0, metavar="W", help="under 1, interpolate instead"
+    )
+    group.add_argument(
+        "--metadata", metavar="FILE", help="recover its names: JSON Lines, CSV, text or a word list"
+    )
+    group.add_argument(
+        "--lexicon", metavar="FILE", help="the recogniser's, for recovering names (default: English)"
+    )
     parser.add_argument("--language", default="en", metavar="CODE", help="of the speech (default: en)")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="threads to use (default: 1)")
 

@@ -18,7 +18,8 @@ class _Record(msgspec.Struct):
 
 
 def read_sentences(paths: Iterable[Path]) -> Iterator[str]:
-    """The lines that are not blank: as they are, or the `text` or `tokens` of JSON Lines, or a Kaldi `text`."""
+    """The lines that are not blank: as they are, or the `text` or `tokens` of JSON Lines, or a Kaldi
+    `text`."""
     decoder = msgspec.json.Decoder(_Record)
     for path in paths:
         is_json = bool({".jsonl", ".json"} & set(path.suffixes))
@@ -29,7 +30,9 @@ def read_sentences(paths: Iterable[Path]) -> Iterator[str]:
                     record = decoder.decode(line)
                     text = record.text or " ".join(record.tokens)
             except UnicodeDecodeError:
-                raise InputError(str(path), f"line {number} is not UTF-8 text. Save the file as UTF-8.") from None
+                raise InputError(
+                    str(path), f"line {number} is not UTF-8 text. Save the file as UTF-8."
+                ) from None
             except msgspec.DecodeError as error:
                 raise InputError(str(path), f'line {number} is not {{"text"}}: {error}.') from None
             if path.name == "text":

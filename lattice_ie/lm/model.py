@@ -73,7 +73,10 @@ class LanguageModel:
         return replace(self, members=self.members | members)
 
     def token_of(self, word: str, folds: bool = True) -> tuple[int, float] | None:
-        """The id of the word or its class, and its log probability within that. None if it is unknown."""
+        """The id of the word or its class, and its log probability within that. None if it is unknown.
+
+        With `folds`, a word that is not there as it is spelled is looked for by its match key.
+        """
         if folds and word not in self.word_ids and word not in self.members:
             word = self._by_key.get(match_key(word), word)
         if word in self.word_ids:
@@ -83,7 +86,9 @@ class LanguageModel:
             return self.word_ids[token], math.log(share)
         return None
 
-    def word_scores(self, sentences: Iterable[Sequence[str]]) -> tuple[Floats, Any, Ints]:
+    def word_scores(
+        self, sentences: Iterable[Sequence[str]], folds: bool = False
+    ) -> tuple[Floats, Any, Ints]:
         """The natural log probability of each word and sentence end; which are known; each sentence's
         offset."""
         numbers: dict[str, int] = {}
@@ -92,7 +97,7 @@ class LanguageModel:
             np.array([each for row in rows for each in row], np.intp),
             offsets_of(list(map(len, rows))),
         )
-        found = list(map(self.token_of, numbers))
+        found = [self.token_of(word, folds) for word in numbers]
         ids, shares = np.array([each or self.unknown for each in found]).reshape(-1, 2)[flat].T
         log_probs = self.log_probs(ids.astype(np.int32), offsets, self.start)
         is_known = np.array([each is not None for each in found], bool)[flat]

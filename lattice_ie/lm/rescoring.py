@@ -107,7 +107,15 @@ class Rescorer:
         scales = np.array([header.lm_scale for header in batch.headers])
         has_old = ~is_bare & (len(scorers) == 2)
         weights = np.where(is_bare, 1.0, self._blend.weight)
-        settings = (log_weights(batch)[0], batch.states.is_final, scales, has_old, weights, float(self._beam))
+        settings = (
+            log_weights(batch)[0],
+            batch.states.is_final,
+            scales,
+            has_old,
+            weights,
+            float(self._beam),
+            ARCS_A_LATTICE,
+        )
         n_states, n_arcs, is_whole = _expand(
             batch.topology, batch.arcs.word, scorers[0], scorers[-1], settings, work
         )
@@ -171,7 +179,7 @@ def _expand(
     topology: Topology, word: Ints, new: _Scorer, old: _Scorer, settings: Any, work: _Work
 ) -> tuple[int, int, bool]:
     """Returns the numbers of states and arcs, and whether no history was dropped."""
-    weight, is_final, scales, has_old, weights, beam = settings
+    weight, is_final, scales, has_old, weights, beam, budget = settings
     splits, built = work.splits, work.built
     n_splits, n_states, n_arcs, is_whole = 1, 0, 0, True
     for lattice in range(len(scales)):
@@ -183,7 +191,7 @@ def _expand(
         for state in range(first, end):
             low, high = topology.arc_offsets[state], topology.arc_offsets[state + 1]
             # What is left of the budget is shared evenly among the arcs to come.
-            allowed = (ARCS_A_LATTICE - (n_arcs - first_arc)) // (topology.arc_offsets[end] - low + 1)
+            allowed = (budget - (n_arcs - first_arc)) // (topology.arc_offsets[end] - low + 1)
             floor, allowed = _floor(work, state, beam, max(allowed, 2))
             index = wide(work.first_split[state])
             while index != _NONE:

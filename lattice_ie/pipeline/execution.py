@@ -42,7 +42,9 @@ def open_reader(
     read = ReadOptions(**{name: value for name, value in options.items() if name not in names})
     is_one = isinstance(inputs, str | os.PathLike | Mapping) or hasattr(inputs, "as_dict")
     needs_words = refine.lm is not None or refine.metadata is not None
-    reader = Reader([inputs] if is_one else cast(Iterable[Any], inputs), read, () if needs_words else may_lack_words)
+    reader = Reader(
+        [inputs] if is_one else cast(Iterable[Any], inputs), read, () if needs_words else may_lack_words
+    )
     reader.steps = refining_steps(refine, reader.context, language)
     return reader
 

@@ -87,8 +87,9 @@ def extract(
     """Yield the entities and topics of each utterance, in input order.
 
     `inputs` are files or folders, and `read_options` are the fields of `ReadOptions` and `RefineOptions`.
-    `grammar` replaces the built-in one of `language`. A file or utterance that gives no result is raised as an `InputError`, or
-    handed to `on_failure` so that the rest goes on. `on_progress` gets the bytes read and their total.
+    `grammar` replaces the built-in one of `language`. A file or utterance that gives no result is raised as
+    an `InputError`, or handed to `on_failure` so that the rest goes on. `on_progress` gets the bytes read and
+    their total.
     """
     reader = open_reader(inputs, read_options, language=language)
     context, words = reader.context, reader.context.options.words

@@ -21,7 +21,7 @@ Texts = PathLike | Iterable[PathLike]
 _SENTENCES_A_STEP = 20_000
 
 
-class Perplexity(msgspec.Struct):
+class Perplexity(msgspec.Struct, omit_defaults=True):
     sentences: int
     words: int
     oov: int
@@ -31,6 +31,8 @@ class Perplexity(msgspec.Struct):
     """Of the known words and the sentences' ends, as is `perplexity`."""
     perplexity: float
     perplexity_with_oov: float
+    by_sentence: list[float] | None = None
+    """Each one's log probability in base 10, unknown words included."""
 
 
 class ModelInfo(msgspec.Struct, omit_defaults=True):
@@ -61,9 +63,9 @@ def train_lm(
 ) -> ModelInfo:
     """Write the modified Kneser-Ney model of texts that have a sentence on each line, as ARPA.
 
-    Words outside the `vocabulary` file, or the `vocabulary_size` commonest, become `<unk>` or, with `classes`,
-    their class. With `classes` alone, those are the words that occur once. `normalize`, which `classes` implies,
-    turns written text into spoken words. `min_counts` drops rarer bigrams, trigrams and so on.
+    Words outside the `vocabulary` file, or the `vocabulary_size` commonest, become `<unk>` or, with
+    `classes`, their class. With `classes` alone, those are the words that occur once. `normalize`, which
+    `classes` implies, turns written text into spoken words. `min_counts` drops rarer bigrams, trigrams, ...
     """
     from lattice_ie.lm.arpa import MAX_ORDER
     from lattice_ie.lm.corpus import read_sentences, read_vocabulary
@@ -97,13 +99,16 @@ def mix_lms(
     normalize: bool = False,
     language: str = "en",
 ) -> ModelInfo:
-    """Write the linear mixture of ARPA models, with the `weights` given or those that suit `held_out` best."""
+    """Write the linear mixture of ARPA models, with the `weights` given or those that suit `held_out`
+    best."""
     from lattice_ie.lm.corpus import read_sentences
     from lattice_ie.lm.mixing import fit_weights, mix
 
     if (held_out is None) == (weights is None):
         raise LatticeIEError("Give either --held-out text, to fit the weights on, or --weights.")
-    if weights is not None and (len(weights) != len(models) or not all(0 < each < math.inf for each in weights)):
+    if weights is not None and (
+        len(weights) != len(models) or not all(0 < each < math.inf for each in weights)
+    ):
         raise LatticeIEError(f"--weights must be {len(models)} positive numbers, one for each model.")
     _guard(output, as_paths([*models, *as_paths(held_out or [])]))
     opened = list(map(open_model, models))
@@ -117,21 +122,36 @@ def mix_lms(
     return ModelInfo(info.ngrams, [round(each, 6) for each in shares])
 
 
-def perplexity(lm: PathLike, texts: Texts, *, normalize: bool = False, language: str = "en") -> Perplexity:
+def perplexity(
+    lm: PathLike, texts: Texts, *, by_sentence: bool = False, normalize: bool = False, language: str = "en"
+) -> Perplexity:
     from lattice_ie.lm.corpus import read_sentences
 
     model, sentences = open_model(lm), iter(_words(read_sentences(as_paths(texts)), normalize, language))
-    totals = np.zeros(5)
+    totals, scores = np.zeros(5), list[float]()
     while some := list(islice(sentences, _SENTENCES_A_STEP)):
-        log_probs, is_known, _ = model.word_scores(some)
+        log_probs, is_known, offsets = model.word_scores(some, folds=normalize)
+        scores += (np.add.reduceat(log_probs, offsets[:-1]) / LN_10).round(6).tolist() if by_sentence else []
         totals += (len(some), len(log_probs), is_known.sum(), log_probs[is_known].sum(), log_probs.sum())
     n_sentences, n_tokens, n_known, of_known, of_all = totals.tolist()
     if not n_known:
         raise LatticeIEError("The text has no word that the model knows.")
     n_words, n_unknown = int(n_tokens - n_sentences), int(n_tokens - n_known)
-    rates = (round(math.exp(min(-total / count, 700)), 4) for total, count in ((of_known, n_known), (of_all, n_tokens)))
+    known, every = (
+        round(math.exp(min(-total / count, 700)), 4)
+        for total, count in ((of_known, n_known), (of_all, n_tokens))
+    )
     oov_rate = round(100 * n_unknown / max(n_words, 1), 4)
-    return Perplexity(int(n_sentences), n_words, n_unknown, oov_rate, round(of_known / LN_10, 4), *rates)
+    return Perplexity(
+        int(n_sentences),
+        n_words,
+        n_unknown,
+        oov_rate,
+        round(of_known / LN_10, 4),
+        known,
+        every,
+        scores or None,
+    )
 
 
 def export_lm(lm: PathLike, output: PathLike, *, words: PathLike | None = None) -> None:
@@ -157,7 +177,9 @@ def _words(sentences: Iterable[str], normalize: bool, language: str) -> Iterator
     return filter(None, (spoken_words(sentence, language) for sentence in sentences))
 
 
-def _with_classes(written: list[str], known: list[str], language: str) -> tuple[Iterator[list[str]], list[str]]:
+def _with_classes(
+    written: list[str], known: list[str], language: str
+) -> tuple[Iterator[list[str]], list[str]]:
     """The sentences in the vocabulary's own letter case, and the vocabulary with the class tokens."""
     from lattice_ie.lm.classes import CLASSES
     from lattice_ie.vocabulary.classes import with_classes

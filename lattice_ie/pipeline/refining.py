@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
@@ -37,6 +36,8 @@ def refining_steps(options: RefineOptions, context: Context, language: str) -> l
         from lattice_ie.pipeline.language_models import open_model
 
         old = None if options.old_lm is None else open_model(options.old_lm)
-        steps.append(Rescorer(open_model(options.lm), context.vocabulary, old=old, blend=Blend(options.lm_weight)))
+        steps.append(
+            Rescorer(open_model(options.lm), context.vocabulary, old=old, blend=Blend(options.lm_weight))
+        )
         context.will_rescore = True
     return steps
