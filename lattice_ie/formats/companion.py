@@ -22,6 +22,7 @@ class Companion(msgspec.Struct, omit_defaults=True):
     words: str | None = None
     acoustic_scale: float | None = None
     frame_shift: float | None = None
+    frame_shift_is_guessed: bool = False
     times_are_exact: bool = False
     """The frame labels only count time, and each word lies on its own."""
     marks: list[tuple[str, str | None]] = []

@@ -73,7 +73,8 @@ class Clock:
         stream, origin = self._stream, self._stream.origin
         self._shift, is_known = find_frame_shift(stream, self._context, frames)
         self._is_settled = is_known or self._context.data is None  # A later segment may have a length.
-        origin.shift_is_guessed = not is_known and self._has_tokens
+        was_guessed = stream.companion.frame_shift_is_guessed and self._context.options.frame_shift is None
+        origin.shift_is_guessed = was_guessed or (not is_known and self._has_tokens)
         if is_known:
             return
         warning = None

@@ -158,7 +158,9 @@ def _parse(entry: Entry, stream: Stream) -> Fsa:
     if final["source"] != max(arcs["target"].max(), arcs["source"].max() + 1):
         raise LatticeError("is cut short or damaged: its last line is not its highest state.")
     if ((arcs["target"] == final["source"]) != (arcs["third"] == -1)).any():
-        raise LatticeError("is cut short or damaged: the label -1 does not mark the arcs into its last state.")
+        raise LatticeError(
+            "is cut short or damaged: the label -1 does not mark the arcs into its last state."
+        )
     score = arcs["last"] if width > 3 else np.zeros(len(arcs))
     fsa = Fsa(int(final["source"]) + 1, arcs["source"], arcs["target"], arcs["third"], score)
     # Columns have no names. icefall's `tokens` repeats the labels, so it is not the words.

@@ -13,6 +13,7 @@ from lattice_ie.lattice.batch import MarkFiles
 
 USUAL_SCALE = 0.1
 USUAL_SHIFT = 0.01
+CUSTOM = "Kaldi's custom"
 NO_TABLE = "holds word ids. Pass the decoding graph's words.txt with --words."
 _WAV2VEC2_SHIFT = 0.02
 _MAX_MODELS = 4
@@ -41,7 +42,7 @@ def find_acoustic_scale(stream: Stream, context: Context) -> float:
 def find_frame_shift(stream: Stream, context: Context, frames: dict[str, int]) -> tuple[float, bool]:
     """The seconds that a frame takes, and whether anything but custom says so."""
     shift, source = _frame_shift(stream, context, frames)
-    stream.origin.shift_from = source or "Kaldi's custom"
+    stream.origin.shift_from = source or CUSTOM
     return shift, source is not None
 
 
@@ -103,8 +104,8 @@ def _token_files(stream: Stream, context: Context) -> list[Path]:
     """A lang folder holds `tokens.txt` beside `words.txt`."""
     if context.options.tokens is not None:
         return [Path(context.options.tokens)]
-    words = stream.origin.words
-    in_lang = [] if words is None else [words.with_name("tokens.txt")]
+    words = context.options.words or stream.origin.words
+    in_lang = [] if words is None else [Path(words).with_name("tokens.txt")]
     return [*stream.beside("tokens.txt"), *filter(Path.is_file, in_lang)]
 
 
@@ -119,9 +120,9 @@ def _own_scale(stream: Stream, context: Context) -> tuple[float, str]:
         if b"latgen" in command:
             unscaled = _DECODED_AT_SCALE_ONE.search(command) and b"lattice-scale" not in command
             return 1.0 if unscaled else USUAL_SCALE, str(log)
-    for tokens in [context.options.tokens] if context.options.tokens else stream.beside("tokens.txt"):
+    for tokens in _token_files(stream, context):
         return 1.0, f"{tokens}, which marks a CTC model"
-    return USUAL_SCALE, "Kaldi's custom"
+    return USUAL_SCALE, CUSTOM
 
 
 def _frame_shift(stream: Stream, context: Context, frames: dict[str, int]) -> tuple[float, str | None]:
@@ -133,11 +134,11 @@ def _frame_shift(stream: Stream, context: Context, frames: dict[str, int]) -> tu
     of_features = data.path / "frame_shift" if data else None
     shift = _positive_number(of_features) if of_features and of_features.is_file() else USUAL_SHIFT
     # As in Kaldi's scoring scripts, a frame_shift beside the model already includes the subsampling.
-    stated = stream.beside("frame_shift", folders=2)
+    stated = _of_model(stream, "frame_shift")
     for path in stated:
         if _positive_number(path) != shift:
             return _positive_number(path), str(path)
-    for factor in stream.beside("frame_subsampling_factor", folders=2):
+    for factor in _of_model(stream, "frame_subsampling_factor"):
         return shift * _positive_number(factor), str(factor)
     lengths = {utterance: data.length(utterance) for utterance in frames} if data else {}
     measured = [length / frames[each] for each, length in lengths.items() if length and frames[each]]
@@ -153,6 +154,12 @@ def _frame_shift(stream: Stream, context: Context, frames: dict[str, int]) -> tu
         if "|" in names and names & {"<pad>", "[PAD]"}:
             return _WAV2VEC2_SHIFT, f"{tokens}, which is wav2vec2's"
     return shift, None
+
+
+def _of_model(stream: Stream, name: str) -> list[Path]:
+    """Beside the lattices, in the folder above them, or beside the model that will align them."""
+    noted = (model.with_name(name) for model, _ in stream.origin.marks[:1])
+    return [*stream.beside(name, folders=2), *filter(Path.is_file, noted)]
 
 
 def _positive_number(path: Path) -> float:

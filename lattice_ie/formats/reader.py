@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from lattice_ie.errors import InputError, LatticeIEError
@@ -136,7 +137,11 @@ class Reader:
                     continue
                 self.paths.add(stream.path)
                 named = self.context.options.input_format
-                found = named if named and each.is_expected else format_of(stream, each.is_expected)
+                found = (
+                    named
+                    if named and each.is_expected
+                    else format_of(stream, each.is_expected or bool(named))
+                )
                 if found and named not in (None, found):
                     continue
                 if found in _SECOND_CHOICES and not (each.is_expected or named):
@@ -159,6 +164,8 @@ class Reader:
             for outcome in parse(stream, self.context):
                 for header in outcome.headers if isinstance(outcome, LatticeBatch) else ():
                     header.origin = stream.origin
+                origin = stream.origin
+                self.paths.update(filter(None, [origin.words, *chain.from_iterable(origin.marks)]))
                 self.bytes_read = before + stream.bytes_read
                 yield outcome
         except InputError as error:

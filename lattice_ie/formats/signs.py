@@ -19,6 +19,8 @@ _TIMED = (
     rb'"(segments|word_segments|chunks|speakers|transcription)"'
     rb'\s*:\s*\[\s*(\]|\{[^]]*?"(start|end|time|offsets))'
 )
+_OWN_ID = rb'(?:[^{}\n"]|"(?:\\.|[^"\\\n])*+"|\{[^{}\n]*+\})*?"id"\s*:'  # Not that of a segment.
+_SUPERVISION = rb'(?=[^\n]*"recording_id")[^\n]*"duration"'
 _COMMENTS = rb"(\s*+#[^\n]*+\n)*+"
 _KEYS = rb"\s*+(\S++[ \t\r]*+\n\s*+)*+"
 _EMPTY_LATTICES = rb"\s*+(\S++[ \t\r]*+\n[ \t\r]*+\n\s*+)*+"
@@ -26,7 +28,7 @@ _STATES = rb"[ \t]*+\d++[ \t]++\d++[ \t]++"
 _UNWEIGHTED = rb"[ \t]*+\d++(?:[ \t]++[^\s,]++){0,3}" + _END
 _KALDI_WEIGHTED = rb"(" + _STATES + rb"\S+([ \t]+[^\s,]+)?|[ \t]*\d+)[ \t]+[-\w.+]+,[-\w.+]+(,[\d_]*)?" + _END
 _FST_WEIGHTED = rb"(" + _STATES + rb"(\S++[ \t]++){2}|[ \t]*+\d++[ \t]++)" + _NUMBER + _END
-_NOT_CTM = rb"SPEAKER |SPKR-INFO |\S++([ \t]++\d++){4}\s|(\d++[ \t]++){4}"
+_NOT_CTM = rb"SPEAKER |SPKR-INFO |\S++([ \t]++\d++){4}\s|(\d++[ \t]++){4}[-\d[]"
 _CTM_TIMES = rb"(\*[ \t]++\*[ \t]++(?i:<ALT)|" + (_NUMBER + rb"[ \t]++") * 2 + rb"\S)"
 
 # Patterns are compiled as they are tried, and the commonest formats come first.
@@ -35,7 +37,7 @@ _SIGNS: list[tuple[Format, bytes]] = [
     ("openfst", MAGIC + rb"|(\x5c\x51\x56\0|\x5c\xf3\xb2\x7e)\x01\0\0\0"),  # Or either kind of FAR.
     ("openfst-archive", rb"\s*\S+ " + MAGIC + rb"(?s:.{4})(vector|const)(?s:.{4})(standard|log)"),
     ("k2-torch", rb"PK\x03\x04(?s:.{26,1000}?)data\.pkl(?s:.*?)\x04\0\0\0arcs"),
-    ("documents", rb'\s*\{(?=[^\n]*"id"\s*:)(?=[^\n]*"text"\s*:)(?![^\n]*("recording_id"|' + _TIMED + rb"))"),
+    ("documents", rb"\s*\{(?=" + _OWN_ID + rb')(?=[^\n]*"text"\s*:)(?!' + _SUPERVISION + rb")"),
     ("whisper", rb"\s*\{(?s:.*?)" + _TIMED),
     ("lhotse", rb'\s*(\[\s*)?\{(?s:.{0,20000}?)"recording_id"\s*:'),
     ("slf", _COMMENTS + rb"(?=\s*+\w+=)(?s:.*?)(?<!\S)((N|NODES)=\d+\s|I[=~]|VERSION=1\.\d\s)"),
@@ -73,17 +75,32 @@ _SIGNS: list[tuple[Format, bytes]] = [
 ]
 _WEAK_SIGNS: list[tuple[Format, bytes]] = [
     ("kaldi", rb"(?s:.*?) " + _LATTICE),  # Its first entry is damaged.
-    ("whisper", rb'\s*\{\s*"text"\s*:\s*"[^\n]*+\Z'),  # The whole transcript comes first, and is long.
-    ("whisper", rb'\s*\{(?s:.*?)"words"\s*:\s*\[\s*\{'),
+    ("whisper", rb'\s*\{\s*"text"\s*:\s*"[^\n]*+\s*+\Z'),
+    ("whisper", rb'\s*\{(?!"utterance")(?s:.*?)"words"\s*:\s*\[\s*\{'),
     ("documents", rb'\{[^\n]*+\Z|\{[^\n]*+\n\s*+\{"'),
     ("kaldi-text", rb"\S++[ \r]*+\n\d++\r?\n\r?\n"),
-    ("k2", _KEYS + rb"(?:" + _K2_ARC + rb"){100,}+[^\n]*+\Z"),  # Its final arcs lie beyond the head.
     ("nbest", rb"\s*+\S+-1(?: \0B\x04|[ \t][^\n]*+\n\s*+\S+-[12](?!\S))"),
     ("sausages", rb"\s*+\S++ \0B(?s:\x04.{4}){4}"),
     ("ctm", rb"(\s*+\S++([ \t]++\d++){4}" + _END + rb")++[^\n]*+\s*+\Z"),
     ("nbest", rb"\s*+(?:" + (_NUMBER + rb"[ \t]++") * 2 + rb"\d++(?!\S)[^\n]*+(\n\s*+|\Z))++[^\n]*+\Z"),
 ]
 """Enough for a file that was asked for by name."""
+_LATE_SIGNS: list[tuple[Format, bytes, bytes]] = [
+    (
+        "k2",  # Only its last arcs tell it from OpenFst, whose scores have the other sign.
+        _KEYS + rb"(?:" + _K2_ARC + rb"){100,}+[^\n]*+\Z",
+        rb"\n(?:" + _STATES + rb"(-1)\s|[ \t]*+\d++(?:[ \t]++\S++)?[ \t\r]*+\n)",
+    ),
+    (
+        "whisper",  # The whole transcript comes first.
+        rb'\s*\{\s*"text"\s*:\s*"(?:\\.|[^"\\])*+\\?\Z',
+        rb'(?<!\\)"\s*,\s*"(?:(segments|chunks|words|language)|\w+)"\s*:',
+    ),
+]
+"""A head that decides nothing, and what is then sought in the rest.
+
+Its group matches if this is the format.
+"""
 _REFUSALS = {
     b"--- begin wordgraph data ---": "is a Julius word graph, which cannot be read. Convert it to SLF.",
     b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46": "is in torch's old format. Save it with torch 1.6 or later.",
@@ -95,6 +112,9 @@ def format_of(stream: Stream, is_expected: bool) -> Format | None:
     head = stream.data[:_HEAD_BYTES].tobytes()
     if b"\n" not in head and b"\0" not in head:
         head = head.replace(b"\r", b"\n")
+    for name, opening, sign in _LATE_SIGNS if len(head) == _HEAD_BYTES else ():
+        if re.match(opening, head) and (late := stream.search(sign)) and late[1]:
+            return name
     signs = [*_SIGNS, *(_WEAK_SIGNS if is_expected else ())]
     found = next((name for name, sign in signs if re.match(sign, head)), None)
     return "text" if found is None and is_expected and stream.path.name == "text" else found

@@ -107,6 +107,14 @@ class Stream:
             raise InputError(self.name, f"is cut short or damaged ({self.damage}).")
         return self.data.tobytes()
 
+    def search(self, pattern: bytes) -> re.Match[bytes] | None:
+        """Read on until the pattern is found, up to the limit for one lattice."""
+        while True:
+            found = re.search(pattern, self.data.data)
+            if found or self.at_end or len(self.data) >= MAX_ENTRY_BYTES:
+                return found
+            self._read_more()
+
     def beside(self, name: str, folders: int = 1) -> list[Path]:
         """The files of this name in this file's folder and, if `folders` is 2, in the one above."""
         searched = (folder for place in self.places for folder in place.parents[:folders])

@@ -53,7 +53,7 @@ def transition_marks(model: Path, word_boundary: Path) -> Records:
             rows += [(role, phone, number, to == state, to == last) for to in topology[phone][state]]
             if len(rows) > _MAX_LABELS:
                 raise ValueError(number)
-    except (ValueError, LookupError, struct.error):
+    except (ValueError, LookupError, OverflowError, struct.error):
         raise LatticeIEError(f"{model}: does not begin with a whole Kaldi transition model.") from None
     except OSError as error:
         raise LatticeIEError(f"{model}: {error.strerror}.") from None

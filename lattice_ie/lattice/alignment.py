@@ -24,7 +24,6 @@ ALIGNED, MISFIT, TOO_LARGE = range(3)
 _SPARE_ARCS = 4_000_000
 _MAX_STEPS = 1_000_000_000
 _MAX_PENDING = 2000
-_SOUNDLESS = ("<s>", "</s>", "#0")
 _NONE = -1
 _ARC = record_type(source=np.int32, target=np.int32, word=np.int32, costs_of=np.int32)
 _STATE = record_type(frame=np.int32, final_of=np.int32, pending=np.int32, next=np.int32, code=np.int64)
@@ -61,14 +60,17 @@ class _Output(NamedTuple):
     spans: Ints
 
 
-def align(batch: LatticeBatch, marks: Records) -> tuple[LatticeBatch, Ints]:
-    """The batch without its frame labels, and each lattice's verdict. One not ALIGNED keeps its arcs."""
+def align(batch: LatticeBatch, marks: Records, soundless: list[int]) -> tuple[LatticeBatch, Ints]:
+    """The batch without its frame labels, and each lattice's verdict. One not ALIGNED keeps its arcs.
+
+    The `soundless` words have no frames of their own.
+    """
     arcs, states, sizes = batch.arcs, batch.states, np.diff(batch.topology.state_offsets)
     shifts = np.array([header.frame_shift or 1.0 for header in batch.headers])
     frames: list[Any] = [arcs.frame_start, arcs.frame_count, states.frame_start, states.frame_count]
     given = _Input(
         batch.topology,
-        np.where(np.isin(arcs.word, batch.vocabulary.known(_SOUNDLESS)), NO_WORD, arcs.word),
+        np.where(np.isin(arcs.word, soundless), NO_WORD, arcs.word),
         *frames,
         states.is_final,  # type: ignore[call-arg]
         np.rint(states.time / np.repeat(shifts, sizes)).astype(np.int32),

@@ -41,6 +41,19 @@ def with_posteriors_as_costs(batch: LatticeBatch) -> LatticeBatch:
     return replace(batch, headers=headers, arcs=batch.arcs._replace(graph_cost=cost))
 
 
+def with_offsets_in_times(batch: LatticeBatch) -> LatticeBatch:
+    """Times that count from the recording's start, for a format that has no place for an offset."""
+    offsets = [header.offset or 0.0 for header in batch.headers]
+    if not any(offsets):
+        return batch
+    headers = [
+        header.changed(offset=None, end=None, duration=header.duration and header.duration + offset)
+        for header, offset in zip(batch.headers, offsets, strict=True)
+    ]
+    states = batch.states._replace(time=batch.states.time + by_state(batch, offsets))
+    return replace(batch, headers=headers, states=states)
+
+
 def with_spans(batch: LatticeBatch) -> LatticeBatch:
     """Aligned if that can be done. A word that still marks only its onset runs on to the next."""
     batch = batch.aligned()

@@ -18,7 +18,7 @@ from lattice_ie.lattice import prune as pruning
 from lattice_ie.lattice.batch import LatticeBatch, look_up
 from lattice_ie.lattice.networks import as_lattices
 from lattice_ie.lattice.posteriors import forward_backward
-from lattice_ie.lattice.reshape import by_arc, with_posteriors_as_costs, with_spans
+from lattice_ie.lattice.reshape import by_arc, with_offsets_in_times, with_posteriors_as_costs, with_spans
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, report, run_stage
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def consensus(inputs: Inputs, output: Output, **options: Any) -> int:
 
     With `to="ctm"` that path is written with its words' confidences.
     """
-    return _run(inputs, output, lambda batch: replace(_as_they_are(batch), is_consensus=True), **options)
+    return _run(inputs, output, _as_they_are, is_consensus=True, **options)
 
 
 def _as_they_are(batch: LatticeBatch) -> Page:
@@ -111,6 +111,7 @@ def _run(
     *,
     to: str | None = None,
     writes_tags: bool = False,
+    is_consensus: bool = False,
     grammar: "GrammarSource | None" = None,
     language: str = "en",
     jobs: int = 1,
@@ -135,14 +136,18 @@ def _run(
         tagger()
 
     def output_format() -> str:
-        return choose_format(to, reader.first_format or "", destination)
+        own = reader.first_format or ""
+        return choose_format(to, "slf" if is_consensus and own.startswith("k2") else own, destination)
 
     def stage(batch: LatticeBatch) -> list[Page]:
         page, needs = change(with_posteriors_as_costs(batch)), writer_of(output_format()).needs
+        page.is_consensus = is_consensus
         if writes_tags:
             page.batch, page.outputs = tagger().entity_lattice(page.batch.aligned())
         elif page.is_consensus or needs != "arcs":
             page.batch = with_spans(page.batch)
+        if needs != "networks" and reader.context.data is None:
+            page.batch = with_offsets_in_times(page.batch)
         if page.is_consensus or needs == "networks":
             _add_networks(page, as_lattice=needs != "networks")
         if output_format() == "lhotse":

@@ -146,3 +146,35 @@ def test_kaldi_and_k2_decodes_of_one_model_agree_on_times(reference_data, cli):
             {(line["utterance"], w["word"], w["start"], w["end"]) for line in lines for w in line["words"]}
         )
     assert len(starts[0] & starts[1]) > 0.95 * len(starts[0]) > 540
+
+
+def test_the_frame_shift_is_that_of_the_model_in_use(decode, write, tmp_path):
+    (tmp_path / "exp/frame_shift").unlink()
+    moved, options = (
+        write("other/place/lat.1", decode[0].read_text()),
+        {"word_boundary": tmp_path / "exp/graph/phones/word_boundary.int"},
+    )
+    options["transition_model"] = tmp_path / "exp/final.mdl"
+    assert next(lattice_ie.lattice_info(moved, **options)).timing == "approximate"
+    write("exp/frame_subsampling_factor", "3")
+    info = next(lattice_ie.lattice_info(moved, **options))
+    assert (info.frame_shift, info.timing) == (0.03, "exact")
+
+
+def test_labelled_silence_fits(decode, write):
+    lattice = only(write("exp/decode/lat.1", "u \n0 1 !SIL 1,1,2_1\n1 2 a 1,1,10_9\n2\n\n"))
+    assert (lattice.headers[0].timing, timed(lattice)) == ("exact", [("a", 0.02, 0.04)])
+
+
+def test_the_model_is_not_overwritten(decode, cli, tmp_path):
+    assert cli("lattice", "ctm", decode[0], "-o", tmp_path / "exp/final.mdl").status == 2
+    assert (tmp_path / "exp/final.mdl").read_text() == CHAIN_MODEL
+
+
+@pytest.mark.parametrize("form", ["k2", "k2-torch", "kaldi"])
+def test_a_guessed_frame_shift_stays_a_guess(write, tmp_path, form):
+    write("in/tokens.txt", "<blk> 0\n\u2581a 1\n")
+    write("in/words.txt", "<eps> 0\na 1\n")
+    lattice_ie.convert(write("in/u.txt", "0 1 1 1 0\n1 2 -1 -1 0\n2\n"), tmp_path / "out", to=form)
+    (info,) = lattice_ie.lattice_info(tmp_path / "out")
+    assert (info.timing, info.frame_shift) == ("approximate", 0.04)

@@ -199,3 +199,13 @@ def test_a_text_archive_that_is_cut_between_rows_is_named(write):
     text = kaldi_text(three_lattices())
     lattices, failures = read(write("a.txt", text + "cut \n0\t1\ta\t1,1,\n0\t2\tb\t1,1,\n1\t0,0,\n"))
     assert (len(lattices), "cut short" in failures["cut"]) == (3, True)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_long_k2_file_is_told_by_its_last_arcs(write, tmp_path, count):
+    rows = "".join(f"{n} {n + 1} 1 -0.5\n{n} {n + 1} 2 -1\n" for n in range(90_000))
+    write("long/words.txt", WORDS)
+    for text, sign in ((f"{rows}90000 90001 -1 0\n90001\n", -1), (f"{rows}90000\n", 1)):
+        table = f"a\n{text}\nb\n{text}" if count > 1 and sign < 0 else text
+        found = list(lattice_ie.lattice_info(write("long/u.txt", table).parent))
+        assert found[-1].log_prob == pytest.approx(90_000 * np.logaddexp(sign * 0.5, sign))

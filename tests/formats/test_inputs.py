@@ -110,3 +110,20 @@ def test_a_lattice_longer_than_its_segment_is_questioned(write, cli):
         "lattice", "info", write("a.txt", kaldi_text({"u": PARIS})), "--data", data, "--frame-shift", 0.3
     )
     assert "longer than their segments" in run.err
+
+
+@pytest.mark.parametrize("extra", ['"recording_id": "r"', '"segments": []', '"speakers": [{"start": 1}]'])
+def test_documents_may_have_other_fields(write, extra):
+    (info,) = lattice_ie.lattice_info(write("a.jsonl", f'{{{extra}, "id": "a", "text": "new york"}}\n'))
+    assert (info.utterance, info.text) == ("a", "new york")
+
+
+def test_a_folder_of_long_whisper_files_or_whole_second_ctms(write):
+    text = "so it goes " * 10_000
+    path = write(
+        "w/a.json", f'{{"text": "{text}", "segments": [{{"id": 0, "start": 0, "end": 9, "text": "{text}"}}]}}'
+    )
+    assert [info.text for info in lattice_ie.lattice_info(path.parent)] == [text.strip()]
+    assert [info.text for info in lattice_ie.lattice_info(write("c/a", "1001 1 0 1 new 1\n").parent)] == [
+        "new"
+    ]

@@ -231,3 +231,20 @@ def test_numbers_are_printed_to_nine_digits():
     printed = join(decimals(values), b" ").data.tobytes().split()
     assert list(map(float, printed)) == pytest.approx(values, rel=1e-8, abs=0)
     assert printed[-4:] == [b"0", b"1", b"1e9", b"1"]
+
+
+@pytest.mark.parametrize("form", TIMED)
+def test_an_inputs_own_offset_goes_into_the_times(cli, write, tmp_path, form):
+    line = '{"id": "u", "recording_id": "u", "start": 30, "duration": 2, '
+    line += '"alignment": {"word": [["a", 30.5, 1, 1]]}}'
+    lattice_ie.convert(write("in.jsonl", line), tmp_path / "out", to=form)
+    assert cli("lattice", "ctm", tmp_path / "out").out == "u 1 30.5 1 a 1\n"
+
+
+def test_a_piped_ctc_decode_and_the_consensus_of_k2_keep_their_setup(reference_data, cli, write, tmp_path):
+    folder = reference_data / "formats/kaldi/wav2vec2"
+    moved = write("lat.gz", (folder / "lat.1.gz").read_bytes())
+    info = next(lattice_ie.lattice_info(moved, words=folder / "words.txt"))
+    assert (info.acoustic_scale, info.frame_shift, info.timing) == (1, 0.02, "exact")
+    lattice_ie.consensus(reference_data / "formats/k2/wav2vec2/LJ001-0002.fsa.pt", tmp_path / "out")
+    assert next(lattice_ie.lattice_info(tmp_path / "out")).timing == "exact"

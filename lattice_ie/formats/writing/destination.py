@@ -113,7 +113,8 @@ class Destination(ExitStack):
         self.archive_is_text = "t" in kinds
         if "scp" in kinds:
             place, _, script = place.partition(",")
-            if not script or place == "-" or place.endswith(".gz"):
-                raise LatticeIEError("-o ark,scp: takes two files, and the archive cannot be gzipped.")
+            is_in_order = kinds.index("ark") < kinds.index("scp")
+            if not is_in_order or script in ("", place) or place == "-" or place.endswith(".gz"):
+                raise LatticeIEError("-o ark,scp: takes an archive that is not gzipped, and then its script.")
             self._script_path = Path(script)
         return place

@@ -105,7 +105,9 @@ class TorchWriter(_K2Writer):
         flat = np.concatenate([[len(self._keys), 0], *offsets, table[:, :4].ravel()], dtype=np.int32)
         tensors = {"arcs": flat, "lm_scores": table[:, 5].copy().view(np.float32)}
         tensors |= {"aux_labels": table[:, 4]} if self._has_tokens else {}
-        plain = {"ids": self._keys} | {name: self.notes[name] for name in self.notes.keys() & {"frame_shift"}}
+        plain: dict[str, Any] = {"ids": self._keys}
+        if "frame_shift" in self.notes and not self.notes.get("frame_shift_is_guessed"):
+            plain["frame_shift"] = self.notes["frame_shift"]
         return _torch_file(tensors, plain)
 
 

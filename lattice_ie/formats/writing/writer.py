@@ -99,6 +99,8 @@ class Writer:
         timed = [(index, header) for index, header in enumerate(batch.headers) if header.timing != "absent"]
         if timed:
             self.notes.setdefault("frame_shift", timed[0][1].frame_shift or usual)
+        if any(header.origin.shift_is_guessed for _, header in timed):
+            self.notes["frame_shift_is_guessed"] = True
         shift: float = self.notes.get("frame_shift", usual)
         for index, header in timed if batch.frame_labels is not None else ():
             if header.frame_shift != shift:
