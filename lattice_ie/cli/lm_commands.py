@@ -52,7 +52,9 @@ def _parser(commands: Any, name: str, summary: str, function: str) -> ArgumentPa
     def run(call: Namespace, _console: object) -> int:
         import msgspec
 
-        options = {key: value for key, value in vars(call).items() if key not in ("command", "run", "version")}
+        options = {
+            key: value for key, value in vars(call).items() if key not in ("command", "run", "version")
+        }
         if report := getattr(lattice_ie, function)(**options):
             sys.stdout.buffer.write(msgspec.json.encode(report) + b"\n")
         return 0

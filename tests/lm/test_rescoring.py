@@ -98,7 +98,10 @@ def test_over_the_budget_the_best_histories_stay(models, write, tmp_path, monkey
     monkeypatch.setattr(rescoring, "ARCS_A_LATTICE", 5000)
     lattice_ie.rescore(source, tmp_path / "cut", lm=models[0])
     assert len(only(tmp_path / "cut").arcs.word) <= 5000 < len(only(tmp_path / "whole").arcs.word) / 3
-    whole, cut = (viterbi(each.topology, *log_weights(each))[0] for each in (only(tmp_path / "whole"), only(tmp_path / "cut")))
+    whole, cut = (
+        viterbi(each.topology, *log_weights(each))[0]
+        for each in (only(tmp_path / "whole"), only(tmp_path / "cut"))
+    )
     assert 1.01 * whole < cut < whole + 1e-4
 
 
