@@ -1,0 +1,1 @@
+"""A joint-sequence model of spelling and sound (Bisani and Ney, 2008)."""
