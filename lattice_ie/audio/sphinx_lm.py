@@ -2,17 +2,15 @@
 
 import functools
 import math
-from pathlib import Path
 
 import numpy as np
-from pocketsphinx import get_model_path
 
+from lattice_ie.audio.sphinx import BUNDLED_LM
 from lattice_ie.audio.sphinx_trie import read_trie
 from lattice_ie.lm.mixing import renormalized
 from lattice_ie.lm.model import LanguageModel, load_model
 from lattice_ie.lm.ngrams import UNKNOWN, Ngrams, Order
 
-BUNDLED_LM = Path(get_model_path("en-us/en-us.lm.bin"))
 CLASS_PROBABILITIES = {
     "<first_name>": 0.002,
     "<surname>": 0.004,

@@ -26,6 +26,7 @@ Inputs = Input | Iterable[Input]
 OnFailure = Callable[[InputError], object]
 OnProgress = Callable[[int, int], object]
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _TOO_LARGE = (
     "needs more time or memory than one lattice may take. "
@@ -71,7 +72,7 @@ def run_stage(
         return [outcome] if isinstance(outcome, InputError) else within_budget(whole_stage, outcome)
 
     def results() -> Iterator[_Result]:
-        for finished in map(work, reader) if jobs == 1 else _map_on_threads(work, reader, jobs):
+        for finished in map(work, reader) if jobs == 1 else map_on_threads(work, reader, jobs):
             for result in finished:
                 if isinstance(result, InputError):
                     report(result, on_failure)
@@ -101,16 +102,16 @@ def within_budget(
     return [result for index in range(len(batch)) for result in within_budget(stage, batch.only(index))]
 
 
-def _map_on_threads(
-    work: Callable[[Outcome], _Result], outcomes: Iterable[Outcome], jobs: int
+def map_on_threads(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], jobs: int
 ) -> Iterator[_Result]:
     """Kernels release the interpreter lock. Few batches wait at a time, so memory stays flat."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
     waiting: deque[Future[_Result]] = deque()
     with ThreadPoolExecutor(jobs) as pool:
-        for outcome in outcomes:
-            waiting.append(pool.submit(work, outcome))
+        for item in items:
+            waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * jobs:
                 yield waiting.popleft().result()
         while waiting:
