@@ -108,9 +108,7 @@ def report(tagger, name, sentences, seen):
         (token, tag == guess) for (token, tag), guess in zip(pairs, guesses, strict=True) if is_word(token)
     ]
     unseen = [is_right for token, is_right in scored if token.lower() not in seen]
-    print(
-        f"{name}: {np.mean([right for _, right in scored]):.1%} of words, {np.mean(unseen):.1%} of unseen words"
-    )
+    print(f"{name}: {np.mean([right for _, right in scored]):.1%} of words, {np.mean(unseen):.1%} of unseen")
 
 
 def main():

@@ -102,9 +102,7 @@ def within_budget(
     return [result for index in range(len(batch)) for result in within_budget(stage, batch.only(index))]
 
 
-def map_on_threads(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], jobs: int
-) -> Iterator[_Result]:
+def map_on_threads(work: Callable[[_Item], _Result], items: Iterable[_Item], jobs: int) -> Iterator[_Result]:
     """Kernels release the interpreter lock. Few batches wait at a time, so memory stays flat."""
     from concurrent.futures import Future, ThreadPoolExecutor
 

@@ -10,9 +10,9 @@ _LETTER = (
     r"\U0001f000-\U0001faff]"
 )
 _TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u2018\u2019\u02bc", "'")
+    dict.fromkeys("\xb4\u2018\u2019\u02bc", "'")
     | dict.fromkeys("\u2010\u2011\u2212", "-")
-    | dict.fromkeys("\xad\u200b\ufeff", "")
+    | dict.fromkeys("\xad\u200b\ufeff\u2122", "")
 )
 _NEVER_SPOKEN = re.compile(
     r"""
@@ -25,7 +25,7 @@ _NEVER_SPOKEN = re.compile(
 _TOKEN = re.compile(
     rf"""
       (?:{_LETTER}\.){{2,}}(?:'s\b)?                     # U.S.
-    | {_LETTER}+(?:'{_LETTER}+)*
+    | (?=\w){_LETTER}+(?:'{_LETTER}+)*
     | \d{{4}}-\d\d-\d\d(?!\d)(?:T[\d:.+Z-]*[\dZ])?       # an ISO date
     | \d\d?:\d\d(?!\d)
     | \d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?(?:(?i:st|nd|rd|th|'?s)\b)?
@@ -33,7 +33,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_STARTS_WITH_LETTER = re.compile(_LETTER)
+_STARTS_WITH_LETTER = re.compile(rf"(?=\w){_LETTER}")
 _ABBREVIATION = re.compile(r"[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt|vs")
 _WITHOUT_DECOMPOSITION = str.maketrans(
     dict(zip("øłđðħ\u0131", "olddhi", strict=True)) | {"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th"}
@@ -45,7 +45,7 @@ def written_tokens(text: str) -> list[str]:
     if "&" in text and ";" in text:
         text = html.unescape(text)
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.replace("\u2122", "")).translate(_TYPOGRAPHY)
+        text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
     return _TOKEN.findall(_NEVER_SPOKEN.sub(" | ", text))
 
 

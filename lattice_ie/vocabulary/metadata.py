@@ -27,6 +27,7 @@ _SEPARATORS = "\t,;|"
 _LIST_HEADER = re.compile(
     r'"?(words?|names?|terms?)"?\s*[\t,;|]\s*"?(class|type|tag|category)"?', re.IGNORECASE
 )
+_OTHER_HEADER = re.compile(r'[\t,;|]\s*"?(title|summary|description|text)"?\s*([\t,;|]|$)', re.IGNORECASE)
 _COMMENT = re.compile(r"#(\s|$)")
 _MOST_TITLE_ROWS = 10
 _MOST_WORDS_IN_A_NAME = 6
@@ -121,8 +122,12 @@ def _table_rows(path: Path, text: str) -> _Rows | None:
 def _rows_under_header(path: Path, lines: list[str], skipped: int, separator: str) -> _Rows:
     # With tabs, a quotation mark that opens a title is more often text than quoting.
     is_quoted = separator != "\t" or any(re.search(r'(^|\t)"[^\t]*"(\t|$)', line) for line in lines)
-    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+    )
     rows: _Rows = []
     try:
         header = next(reader)
@@ -138,6 +143,9 @@ def _rows_under_header(path: Path, lines: list[str], skipped: int, separator: st
 def _plain_texts(path: Path, text: str) -> list[str]:
     numbered = [(number, line.strip().strip(_SEPARATORS)) for number, line in enumerate(text.split("\n"), 1)]
     lines = {number: line for number, line in numbered if line and not _COMMENT.match(line)}
+    is_table = path.suffix.lower() in (".csv", ".tsv") and len(lines) > 1
+    if is_table and _OTHER_HEADER.search(next(iter(lines.values()))):
+        raise LatticeIEError(f'{path}: has no "recording" column to say what each row describes.')
     entries = {number: _entry(line) for number, line in lines.items() if not _LIST_HEADER.fullmatch(line)}
     n_short = sum(len(entry.split()) <= _MOST_WORDS_IN_A_NAME for entry in entries.values())
     if n_short < 0.8 * len(entries):

@@ -36,9 +36,7 @@ def row(folder: Path, references: dict[str, list[str]]) -> str:
 
 
 def main(work: Path) -> None:
-    print(
-        "| Vocabulary | Words a recording | OOV % | WER % | New words recognised | Written, not spoken |"
-    )
+    print("| Vocabulary | Words a recording | OOV % | WER % | New words recognised | Written, not spoken |")
     print("|---|---|---|---|---|---|")
     for name in ("baseline", "metadata", "oracle", "unspoken"):
         if (work / name).is_dir():

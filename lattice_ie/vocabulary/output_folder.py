@@ -1,0 +1,76 @@
+"""The folder that `vocab` writes, and the record by which a later run knows it for its own."""
+
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import read_text, replacing
+
+RECORD = "written.json"
+
+
+class _Record(msgspec.Struct):
+    format: int
+    checksums: dict[str, int]
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether an earlier run wrote this file, and nobody has changed it since."""
+    return _is_unchanged(path, _checksums(path.parent).get(path.name))
+
+
+def write_lines(path: Path, lines: Iterable[object]) -> None:
+    with replacing(path) as file:
+        file.write("\n".join([*map(str, lines), ""]).encode())
+
+
+@contextmanager
+def replacing_folder(folder: Path, inputs: Iterable[Path]) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` once all are written, in place of an earlier run's."""
+    if folder.exists() and not folder.is_dir():
+        raise LatticeIEError(f"{folder}: is a file. -o takes a folder.")
+    earlier = _checksums(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as name:
+        scratch = Path(name)
+        yield scratch
+        files = sorted(path for path in scratch.rglob("*") if path.is_file())
+        checksums = {path.relative_to(scratch).as_posix(): _checksum(path) for path in files}
+        sources = {path.resolve() for path in inputs}
+        for each in [*checksums, RECORD]:
+            if (folder / each).resolve() in sources and each not in earlier:
+                raise LatticeIEError(f"{folder / each}: is among the inputs, and -o would overwrite it.")
+        for each in earlier.keys() - checksums.keys():
+            if (folder / each).resolve().is_relative_to(folder.resolve()) and _is_unchanged(
+                folder / each, earlier[each]
+            ):
+                (folder / each).unlink()
+        for each in checksums:
+            (folder / each).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / each).replace(folder / each)
+    write_lines(folder / RECORD, [msgspec.json.encode(_Record(1, checksums)).decode()])
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    path = folder / RECORD
+    try:
+        return msgspec.json.decode(read_text(path), type=_Record).checksums if path.is_file() else {}
+    except msgspec.DecodeError:
+        return {}
+
+
+def _is_unchanged(path: Path, checksum: int | None) -> bool:
+    return checksum is not None and path.is_file() and _checksum(path) == checksum
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
