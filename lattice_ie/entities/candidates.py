@@ -1,7 +1,7 @@
 """The entities of a batch."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ from lattice_ie.grammar.matcher import LOWEST_LISTED, Matching, Mentions
 from lattice_ie.lattice.nbest import best_strings
 from lattice_ie.lattice.positions import seconds
 from lattice_ie.lattice.turns import Turns
+from lattice_ie.lattice.vocabulary import NO_WORD, Vocabulary
 
 _ROUNDING = 1e-6  # Relative. A posterior of one half is at the threshold, whatever its last digits.
 
@@ -26,7 +27,7 @@ class Support(msgspec.Struct, gc=False):
 class Entity(msgspec.Struct, omit_defaults=True, gc=False):
     type: str
     text: str
-    """The words as the recogniser wrote them."""
+    """The words as the recogniser wrote them, or as they were recovered."""
     value: str
     """Their written or canonical form."""
     start: float | None
@@ -38,6 +39,10 @@ class Entity(msgspec.Struct, omit_defaults=True, gc=False):
     supports: list[Support] | None = None
     speaker: str | None = None
     """Whose turn overlaps it most, where turns are known."""
+    recovered: bool = False
+    """It holds a word that came from metadata, not from the recogniser."""
+    heard: str | None = None
+    """What the recogniser wrote in the place of a recovered entity."""
 
 
 def find_entities(
@@ -55,6 +60,7 @@ def find_entities(
     listed = has_type[matching.grammar.machine.rule_type[mentions.table["rule"]]] & (accepted | list_all)
     mentions, accepted = replace(mentions, table=mentions.table.compress(listed)), accepted[listed]
     entities = _entities(matching, mentions, accepted.tolist())
+    _mark_recovered(entities, mentions, matching.batch.vocabulary)
     for row, entity in enumerate(entities if n_supports else ()):
         (strings,) = best_strings(matching.paths_with(mentions, row), n_supports)
         entity.supports = [Support(text, float(f"{share * entity.posterior:.9g}")) for text, share in strings]
@@ -64,6 +70,20 @@ def find_entities(
         if header.turns:
             _name_speakers(found, header.turns)
     return by_lattice
+
+
+def _mark_recovered(entities: list[Entity], mentions: Mentions, vocabulary: Vocabulary) -> None:
+    if mentions.heard is None:
+        return
+    places, offsets = mentions.places()
+    words, heard = mentions.words[places].tolist(), mentions.heard[places].tolist()
+    for entity, (start, end) in zip(entities, pairwise(offsets.tolist()), strict=True):
+        if any(heard[start:end]):
+            written = []
+            # Words that replace one stretch together each carry the whole of it.
+            for stretch, run in groupby(range(start, end), heard.__getitem__):
+                written += [words[at] for at in run] if stretch == NO_WORD else [stretch]
+            entity.recovered, entity.heard = True, " ".join(vocabulary.surface[word] for word in written)
 
 
 def _name_speakers(entities: list[Entity], turns: Turns) -> None:

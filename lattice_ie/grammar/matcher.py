@@ -37,12 +37,19 @@ class Mentions:
     """Rows of `grouping.MENTION`."""
     words: Ints
     """The word ids that the rows point into."""
+    heard: Ints | None = None
+    """Beside them, what was heard in the place of each recovered word."""
 
     def spelled(self) -> tuple[Ints, Ints]:
         """The word ids of each row in turn, and the offset at which each row's begin."""
+        places, offsets = self.places()
+        return self.words[places], offsets
+
+    def places(self) -> tuple[Ints, Ints]:
+        """As `spelled`, with the indices into `words`."""
         offsets = offsets_of(self.table["n_words"])
         row = owners(offsets)
-        return self.words[self.table["first_word"][row] + np.arange(len(row)) - offsets[row]], offsets
+        return self.table["first_word"][row] + np.arange(len(row)) - offsets[row], offsets
 
 
 class Workspace:
@@ -145,7 +152,10 @@ class Matching:
         n_mentions, n_arcs = find_mentions(
             self.chain, space.subsets, space.frontier, space.context, space.search, space.groups, floor
         )
-        found = Mentions(space.groups.mentions[:n_mentions], self.chain.word[space.search.arcs[:n_arcs]])
+        read, heard = space.search.arcs[:n_arcs], self.batch.arcs.heard
+        found = Mentions(
+            space.groups.mentions[:n_mentions], self.chain.word[read], None if heard is None else heard[read]
+        )
         lattice = -1
         for row in np.flatnonzero(found.table["may_repeat"]).tolist():
             if found.table[row]["lattice"] != lattice:

@@ -13,7 +13,7 @@ from lattice_ie.lattice.posteriors import Flow, costs_of
 from lattice_ie.lattice.vocabulary import NO_WORD
 
 _MAX_ARCS = 8_000_000
-_ARC = record_type(source=np.int32, target=np.int32, word=np.int32, probability=np.float64)
+_ARC = record_type(source=np.int32, target=np.int32, word=np.int32, arc=np.int32, probability=np.float64)
 
 
 def remove_fillers(batch: LatticeBatch, flow: Flow, is_word: Bools) -> LatticeBatch:
@@ -34,6 +34,8 @@ def remove_fillers(batch: LatticeBatch, flow: Flow, is_word: Bools) -> LatticeBa
         frame_labels=None,
     )
     arcs = Arcs(found["word"], costs_of(found["probability"]), np.zeros(len(found)))
+    if batch.arcs.heard is not None:
+        arcs = arcs._replace(heard=batch.arcs.heard[found["arc"]])
     return rewire(unscaled, found["source"], found["target"], arcs)
 
 
@@ -66,7 +68,7 @@ def _bridge_fillers(
                         if count == len(found):
                             raise OverBudgetError
                         bridge = found[count]
-                        bridge["source"], bridge["target"] = source, state
+                        bridge["source"], bridge["target"], bridge["arc"] = source, state, arc
                         bridge["word"], bridge["probability"] = word[arc] if is_word[arc] else NO_WORD, mass
                         count += 1
     return count

@@ -62,8 +62,7 @@ def forward_backward(batch: LatticeBatch) -> Flow:
         reference = viterbi(topology, weight, final)
         best_arcs, best_offsets = best_paths(topology, weight, final, reference)
         if is_exact:
-            reference = final.copy()
-            _log_backward(topology, weight, reference)
+            reference = log_backward(topology, weight, final)
         _push(topology, weight, final, reference)
         step, stop = np.exp(weight, out=weight), np.exp(final, out=final)
         backward = stop.copy()
@@ -81,6 +80,13 @@ def viterbi(topology: Topology, weight: Floats, final: Floats) -> Floats:
     """The weight of the best way on from each state."""
     onward = final.copy()
     _viterbi(topology, weight, onward)
+    return onward
+
+
+def log_backward(topology: Topology, weight: Floats, final: Floats) -> Floats:
+    """The weight of all the ways on from each state."""
+    onward = final.copy()
+    _log_backward(topology, weight, onward)
     return onward
 
 

@@ -1,5 +1,6 @@
 """Words by number."""
 
+import threading
 from collections.abc import Iterable
 from itertools import count
 
@@ -16,7 +17,7 @@ _SPACE, _NEWLINE = b" \n"
 class Vocabulary:
     """The words seen so far in a stream of batches.
 
-    It only grows, so ids stay valid, and other threads may read it while the reader adds to it.
+    It only grows, so ids stay valid, and any thread may read it or add to it.
     """
 
     def __init__(self) -> None:
@@ -29,14 +30,15 @@ class Vocabulary:
         self.key_of_word: Ints = np.zeros(1, np.int32)
         self._word_ids = {"": NO_WORD, "<eps>": NO_WORD}
         self._key_ids = {"": NO_WORD}
+        self._lock = threading.Lock()
         self._spelled: tuple[Bytes, Ints] = (np.array([_NEWLINE], np.uint8), np.array([0, 1], np.int32))
 
     def add(self, words: list[str], *, keeps_variants: bool = False) -> Ints:
         """The id of each word. `read(2)` has an id of its own only with `keeps_variants`."""
         spellings = words if keeps_variants else _plain(words)
-        new = [spelling for spelling in dict.fromkeys(spellings) if spelling not in self._word_ids]
-        if new:
-            self._append(new)
+        with self._lock:
+            if new := [spelling for spelling in dict.fromkeys(spellings) if spelling not in self._word_ids]:
+                self._append(new)
         return np.array([self._word_ids[spelling] for spelling in spellings], np.int32)
 
     def known(self, words: Iterable[str]) -> list[int]:
