@@ -63,7 +63,10 @@ def _with_histories(order: Order, histories: Ints) -> Order:
 
 @inlined
 def step(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
-    """The natural log probability of a word in a state, and the state after it."""
+    """The natural log probability of a word in a state, and the state after it.
+
+    A negative word, which the model lacks, gets the back-off weights alone.
+    """
     total = 0.0
     while state != ROOT:
         move = automaton.moves[_slot(automaton, state, word)]
@@ -71,6 +74,8 @@ def step(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
             return (total + move["log_prob"]) * LN_10, wide(move["next"])
         history = automaton.histories[unsigned(state)]
         total, state = total + history["backoff"], wide(history["shorter"])
+    if word < 0:
+        return total * LN_10, ROOT
     move = automaton.unigrams[unsigned(word)]
     return (total + move["log_prob"]) * LN_10, wide(move["next"])
 
@@ -137,13 +142,8 @@ def _shorten(automaton: Automaton, nodes: Records, matters: Bools, state_after: 
 
 @kernel
 def score_runs(automaton: Automaton, start: int, words: Ints, offsets: Ints, log_probs: Floats) -> None:
-    """Each word's natural log probability, each run from `start`.
-
-    A word of -1 has none, and ends the history.
-    """
+    """Each word's natural log probability, each run from `start`."""
     for run in range(len(offsets) - 1):
         state = start
         for index in range(offsets[run], offsets[run + 1]):
-            log_probs[index], state = (
-                step(automaton, state, words[index]) if words[index] >= 0 else (-np.inf, ROOT)
-            )
+            log_probs[index], state = step(automaton, state, words[index])

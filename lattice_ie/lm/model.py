@@ -101,7 +101,7 @@ class LanguageModel:
         ids, shares = np.array([each or self.unknown for each in found]).reshape(-1, 2)[flat].T
         log_probs = self.log_probs(ids.astype(np.int32), offsets, self.start)
         is_known = np.array([each is not None for each in found], bool)[flat]
-        return np.where(ids == NO_ID, 0.0, log_probs) + shares, is_known, offsets
+        return log_probs + shares, is_known, offsets
 
     def score(self, sentences: Iterable[Sequence[str]]) -> Floats:
         """The log probability of each sentence with its end, in base 10."""
@@ -120,7 +120,9 @@ class LanguageModel:
             np.ascontiguousarray(rows, np.int32).ravel(),
             np.arange(0, rows.size + 1, width, dtype=np.int32),
         )
-        return self.log_probs(flat, offsets)[width - 1 :: width] / LN_10
+        return np.where(
+            rows[:, -1] == NO_ID, -np.inf, self.log_probs(flat, offsets)[width - 1 :: width] / LN_10
+        )
 
     def ngrams(self) -> Ngrams:
         orders, histories, before = [], np.empty((1, 0), np.int32), ROOT

@@ -252,8 +252,8 @@ def _cost(
 @inlined
 def _log_prob(scorer: _Scorer, word: int, history: int) -> tuple[float, int]:
     token = scorer.tokens[unsigned(word)]
-    if token["id"] < 0:
-        return np.float64(token["log_share"]), history if token["id"] == _SKIPPED else ROOT
+    if token["id"] == _SKIPPED:
+        return 0.0, history
     log_prob, history = step(scorer.automaton, history, token["id"])
     return log_prob + token["log_share"], history
 
