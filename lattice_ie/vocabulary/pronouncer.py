@@ -9,6 +9,7 @@ from typing import BinaryIO
 from lattice_ie.cache import cached
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike, replacing
+from lattice_ie.vocabulary.g2p.borrowing import borrowing
 from lattice_ie.vocabulary.g2p.entries import Entries, entries_of, folded, look_up, packed
 from lattice_ie.vocabulary.g2p.model import Scored
 from lattice_ie.vocabulary.g2p.reading import Reader
@@ -19,7 +20,6 @@ ENGLISH = Path(__file__).parent / "g2p" / "built_in" / "en.pronouncer"
 MOST_PRONUNCIATIONS = 100
 _SLOW_TO_LEARN = 20_000
 """Words."""
-_AGREEMENT = 0.9
 
 
 class Pronouncer:
@@ -71,11 +71,8 @@ def pronouncer_for(lexicon_path: PathLike) -> Pronouncer:
 
     def write(file: BinaryIO) -> None:
         lexicon = read_lexicon(path)
-        entries, english = entries_of(lexicon), english_pronouncer().learnt
-        is_alike = _is_alike(entries, english)
-        write_learnt(
-            english._replace(entries=packed(entries)) if is_alike else _learn(entries, lexicon, path), file
-        )
+        entries = entries_of(lexicon)
+        write_learnt(borrowing(entries, english_pronouncer().learnt) or _learn(entries, lexicon, path), file)
 
     kept = cached(path, kind, write)
     try:
@@ -96,14 +93,3 @@ def _learn(entries: Entries, lexicon: Lexicon, name: PathLike) -> Learnt:
     except LatticeIEError as error:
         raise LatticeIEError(f"{name}: {error}.") from None
     return Learnt(packed(entries), model, possessive_endings(entries))
-
-
-def _is_alike(entries: Entries, other: Learnt) -> bool:
-    """Whether the other's model will do: the lexicon has all its phones, and says words as it does."""
-    sample = list(entries)[:: len(entries) // 500 + 1]
-    shared = [(entries[word], theirs) for word in sample if (theirs := look_up(other.entries, word))]
-    agreed = sum(not set(ours).isdisjoint(theirs) for ours, theirs in shared)
-    if not agreed >= _AGREEMENT * len(shared) > len(sample) / 10:
-        return False
-    phones = {phone for pronunciations in entries.values() for each in pronunciations for phone in each}
-    return all(phones.issuperset(each) for _, each in other.model.units)

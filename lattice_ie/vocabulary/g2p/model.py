@@ -1,5 +1,6 @@
 """A joint-sequence model: an n-gram over units of letters and phones."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 
 from lattice_ie.jit import Ints, Longs
 from lattice_ie.vocabulary.g2p.search import best_paths, space_for
-from lattice_ie.vocabulary.g2p.trie import COST_STEP, Trie
+from lattice_ie.vocabulary.g2p.trie import TICK, Trie
 from lattice_ie.vocabulary.lexicon import Phones
 
 Unit = tuple[str, Phones]
@@ -34,6 +35,11 @@ class JointModel:
     def letters(self) -> frozenset[str]:
         return frozenset("".join(self._labels))
 
+    @cached_property
+    def tie_breakers(self) -> list[int]:
+        """A few ticks for each unit. Stored costs are coarse, and OpenFst would settle ties its own way."""
+        return [zlib.crc32(b"%d" % number) % 251 for number in range(len(self.units))]
+
     def decoder(self, n: int) -> Callable[[str], Scored]:
         """Gives a spelling's `n` best pronunciations, with the natural log of each one's joint probability.
 
@@ -44,8 +50,8 @@ class JointModel:
         def decode(spelling: str) -> Scored:
             if len(spelling) > MAX_LENGTH:
                 return []
-            paths = best_paths(self.trie, self.start, self._spans(spelling), self._sounds, space)
-            found = ((self._phones(labels[:-1]), -COST_STEP * cost) for labels, cost in paths)
+            paths = best_paths(self.trie, self.start, self._spans(spelling), self._effects, space)
+            found = ((self._phones(labels[:-1]), -TICK * cost) for labels, cost in paths)
             return [(phones, log_prob) for phones, log_prob in found if phones]
 
         return decode
@@ -74,12 +80,12 @@ class JointModel:
         return ranges
 
     @cached_property
-    def _sounds(self) -> Longs:
+    def _effects(self) -> Longs:
         ids: dict[str, int] = {}
-        rows = [(1, 0)] * FIRST_UNIT
-        for _, phones in self.units:
+        rows = [(1, 0, 0)] * FIRST_UNIT
+        for (_, phones), ticks in zip(self.units, self.tie_breakers, strict=True):
             term = 0
             for phone in phones:
                 term = term * _HASH_FACTOR + ids.setdefault(phone, len(ids) + 1)
-            rows.append((_HASH_FACTOR ** len(phones) % 2**64, term % 2**64))
+            rows.append((_HASH_FACTOR ** len(phones) % 2**64, term % 2**64, ticks))
         return np.array(rows, np.uint64).view(np.int64)

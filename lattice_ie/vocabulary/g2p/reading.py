@@ -49,10 +49,10 @@ class Reader:
 
     def _entries(self, word: str) -> list[Phones]:
         key = folded(word)
-        found = look_up(self._learnt.entries, key)
-        if found or self._learnt.model.letters >= set(key) or key.isascii():
+        found = look_up(self._learnt.entries, key) or look_up(self._learnt.borrowed, key)
+        if found or self._learnt.model.letters >= set(key) or without_accents(key) == key:
             return found
-        return look_up(self._learnt.entries, without_accents(key))
+        return self._entries(without_accents(key))
 
     def _part(self, word: str) -> Scored:
         if len(word) == 1 and word.isupper() and (name := self._spelled_out(word)):

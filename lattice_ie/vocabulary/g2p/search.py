@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lattice_ie.jit import Ints, Longs, Records, inlined, kernel, record_type, scratch, unsigned, wide
-from lattice_ie.vocabulary.g2p.trie import ROOT, Trie, child_from, state_after
+from lattice_ie.vocabulary.g2p.trie import ROOT, TICKS_A_STEP, Trie, child_from, state_after
 
 _PATH = record_type(sound=np.int64, cost=np.int32, before=np.int32, label=np.int32)
 """`sound` is a hash of the phones so far."""
@@ -31,15 +31,15 @@ def space_for(trie: Trie, width: int) -> Space:
 
 
 def best_paths(
-    trie: Trie, start: int, spans: Ints, sounds: Longs, space: Space
+    trie: Trie, start: int, spans: Ints, effects: Longs, space: Space
 ) -> list[tuple[list[int], int]]:
     """The labels and cost of each.
 
     `spans[end, length - 1]` is the range of the labels that spell so many letters before `end`. A label's
-    row of `sounds` is the factor and the term by which it changes a hash.
+    row of `effects` is the factor and the term by which it changes a hash, and the ticks that it adds.
     """
     labels, costs = np.empty((space.width, len(spans)), np.int32), np.empty(space.width, np.int32)
-    found = _search(trie, start, spans, sounds, space, np.empty(len(spans) + 1, np.int32), labels, costs)
+    found = _search(trie, start, spans, effects, space, np.empty(len(spans) + 1, np.int32), labels, costs)
     rows = zip(labels[:found].tolist(), costs.tolist(), strict=False)
     return [(row[: row.index(-1)][::-1], cost) for row, cost in rows]
 
@@ -49,7 +49,7 @@ def _search(
     trie: Trie,
     start: int,
     spans: Ints,
-    sounds: Longs,
+    effects: Longs,
     space: Space,
     first_cell: Ints,
     labels: Ints,
@@ -67,12 +67,11 @@ def _search(
                     label = trie.nodes.label[node]
                     if label >= high:
                         break
+                    price = TICKS_A_STEP * wide(trie.nodes.cost[node]) + effects[label, 2]
+                    after = state_after(trie, node)
                     for path in range(cell * width, cell * width + cells[cell]["n_paths"]):
-                        sound = paths[path]["sound"] * sounds[label, 0] + sounds[label, 1]
-                        cost, after = (
-                            paths[path]["cost"] + wide(trie.nodes.cost[node]),
-                            state_after(trie, node),
-                        )
+                        sound = paths[path]["sound"] * effects[label, 0] + effects[label, 1]
+                        cost = paths[path]["cost"] + price
                         n_cells = _offer(
                             trie, space, first_cell[end], n_cells, after, sound, cost, path, label
                         )
@@ -131,4 +130,7 @@ def _offer(
         path["sound"], path["cost"], path["before"], path["label"] = sound, cost, before, label
         if state == ROOT:
             return n_cells
-        state, cost = wide(trie.shorter[unsigned(state)]), cost + wide(trie.nodes.backoff[unsigned(state)])
+        state, cost = (
+            wide(trie.shorter[unsigned(state)]),
+            cost + TICKS_A_STEP * wide(trie.nodes.backoff[unsigned(state)]),
+        )

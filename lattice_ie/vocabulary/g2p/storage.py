@@ -24,6 +24,8 @@ class Learnt(NamedTuple):
     model: JointModel
     possessives: dict[str, Phones]
     """The ending after each phone."""
+    borrowed: bytes = b""
+    """Another lexicon's entries, for the words that this one lacks."""
 
 
 class _Tables(msgspec.Struct):
@@ -34,6 +36,8 @@ class _Tables(msgspec.Struct):
 def write_learnt(learnt: Learnt, file: BinaryIO) -> None:
     tables = _Tables(learnt.model.units, learnt.possessives)
     members = {"tables.json": msgspec.json.encode(tables), "entries": learnt.entries}
+    if learnt.borrowed:
+        members["borrowed"] = learnt.borrowed
     for (name, dtype), column in zip(_COLUMNS.items(), learnt.model.trie.nodes, strict=True):
         members[name] = np.asarray(column, dtype).tobytes()
     with zipfile.ZipFile(file, "w") as archive:
@@ -51,8 +55,12 @@ def read_learnt(path: Path) -> Learnt:
             tables_json, entries, *columns = (
                 isal_zlib.decompress(archive.read(name)) for name in ("tables.json", "entries", *_COLUMNS)
             )
+            borrowed = (
+                isal_zlib.decompress(archive.read("borrowed")) if "borrowed" in archive.namelist() else b""
+            )
         tables = msgspec.json.decode(tables_json, type=_Tables)
-        if not (entries.endswith(b"\n") and tables.units and all(letters for letters, _ in tables.units)):
+        are_lines = entries.endswith(b"\n") and borrowed[-1:] in b"\n"
+        if not (are_lines and tables.units and all(letters for letters, _ in tables.units)):
             raise ValueError("its tables are not whole")
         nodes = Nodes(*(np.frombuffer(*each).copy() for each in zip(columns, _COLUMNS.values(), strict=True)))
         trie = linked(nodes, FIRST_UNIT + len(tables.units))
@@ -68,4 +76,4 @@ def read_learnt(path: Path) -> Learnt:
         msgspec.DecodeError,
     ) as error:
         raise LatticeIEError(f"{path}: is not a trained pronouncer, or is damaged ({error}).") from None
-    return Learnt(entries, JointModel(tables.units, trie), tables.possessives)
+    return Learnt(entries, JointModel(tables.units, trie), tables.possessives, borrowed)

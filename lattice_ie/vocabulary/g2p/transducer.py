@@ -12,7 +12,7 @@ from lattice_ie.formats.writing.labels import EPSILON
 from lattice_ie.jit import Ints
 from lattice_ie.lattice.batch import Topology, offsets_of, owners
 from lattice_ie.vocabulary.g2p.model import END, FIRST_UNIT, JointModel
-from lattice_ie.vocabulary.g2p.trie import COST_STEP, ROOT
+from lattice_ie.vocabulary.g2p.trie import ROOT, TICK, TICKS_A_STEP
 
 
 def transducer_of(model: JointModel) -> bytes:
@@ -50,9 +50,14 @@ def transducer_of(model: JointModel) -> bytes:
     )
     rows = np.append(first_pair[unit], first_pair[chain_unit[chain]] + place)
     inputs, outputs = np.concatenate([pairs[rows], np.zeros((len(backing), 2), np.int32)]).T
-    cost = COST_STEP * np.concatenate([nodes.cost[moves], np.zeros(len(links)), nodes.backoff[backing]])
+    cost = (
+        TICK
+        * TICKS_A_STEP
+        * np.concatenate([nodes.cost[moves], np.zeros(len(links)), nodes.backoff[backing]])
+    )
+    cost[: len(moves)] += TICK * np.array(model.tie_breakers)[unit]
     final_cost, ends = np.full(len(states) + len(links), np.inf), np.flatnonzero(nodes.label == END)
-    final_cost[number[parent[ends]]] = COST_STEP * nodes.cost[ends]
+    final_cost[number[parent[ends]]] = TICK * TICKS_A_STEP * nodes.cost[ends]
 
     order = np.argsort(source << 32 | inputs, kind="stable")
     arc_offsets = offsets_of(np.bincount(source, minlength=len(final_cost)))

@@ -9,8 +9,10 @@ from lattice_ie.jit import Bytes, Ints, Longs, inlined, kernel, unsigned, wide
 from lattice_ie.lm.ngrams import Order
 
 ROOT = 0
-COST_STEP = 0.125
-"""Costs are whole multiples of this many nats. Sums of them are exact, in OpenFst's floats too."""
+TICK = 2.0**-16
+"""Costs are whole numbers of these, in nats, so that their sums are exact in OpenFst's floats too."""
+TICKS_A_STEP = 1 << 13
+"""A stored cost counts steps."""
 Shorts = NDArray[np.uint16]
 
 
@@ -63,7 +65,7 @@ def linked(nodes: Nodes, n_labels: int) -> Trie:
 
 
 def _costs(log_probs: Any) -> Bytes:
-    return np.asarray(np.clip(np.rint(-np.log(10) / COST_STEP * log_probs), 0, 255), np.uint8)
+    return np.asarray(np.clip(np.rint(-np.log(10) / (TICK * TICKS_A_STEP) * log_probs), 0, 255), np.uint8)
 
 
 @inlined
