@@ -1,8 +1,8 @@
 """Timed entities and topics, with exact posteriors, from speech recognisers' word lattices.
 
-`extract` is the main job. `lattice_info`, `summarize`, `draw` and `score_wer` look at lattices; `convert`,
-`prune`, `nbest` and `consensus` write them. `compile_grammar`, `apply_grammar` and `check_grammar` are for
-writing grammars, whose building blocks are in `lattice_ie.grammar`.
+`extract` is the main job, and `decode` makes lattices from audio. `lattice_info`, `summarize`, `draw` and
+`score_wer` look at lattices; `convert`, `prune`, `rescore`, `nbest` and `consensus` write them. The rest make
+grammars (whose building blocks are in `lattice_ie.grammar`), language models and vocabularies.
 """
 
 import importlib
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lattice_ie.entities.candidates import Entity, Support
     from lattice_ie.formats.options import ReadOptions
     from lattice_ie.grammar.compiled import Grammar
+    from lattice_ie.pipeline.decoding import decode
     from lattice_ie.pipeline.drawing import Drawing, draw, save_drawings
     from lattice_ie.pipeline.extraction import Extraction, extract
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
         perplexity,
         train_lm,
     )
+    from lattice_ie.pipeline.new_words import RefreshReport, WordReport, add_words, refresh_vocabulary
+    from lattice_ie.pipeline.pronouncing import Pronounced, Pronunciation, pronounce, train_pronouncer
     from lattice_ie.pipeline.refining import RefineOptions
     from lattice_ie.pipeline.scoring import score_wer
     from lattice_ie.pipeline.summary import Setup, Summary, summarize
@@ -45,19 +48,25 @@ __all__ = [
     "LatticeInfo",
     "ModelInfo",
     "Perplexity",
+    "Pronounced",
+    "Pronunciation",
     "ReadOptions",
     "RefineOptions",
+    "RefreshReport",
     "Setup",
     "Summary",
     "Support",
     "Topic",
     "UtteranceErrors",
     "WerReport",
+    "WordReport",
+    "add_words",
     "apply_grammar",
     "check_grammar",
     "compile_grammar",
     "consensus",
     "convert",
+    "decode",
     "draw",
     "export_lm",
     "extract",
@@ -65,12 +74,15 @@ __all__ = [
     "mix_lms",
     "nbest",
     "perplexity",
+    "pronounce",
     "prune",
+    "refresh_vocabulary",
     "rescore",
     "save_drawings",
     "score_wer",
     "summarize",
     "train_lm",
+    "train_pronouncer",
 ]
 
 # Importing Numba takes a third of a second, which `--help` should not pay.
@@ -79,8 +91,8 @@ _MODULES = {
     "formats.options": "ReadOptions",
     "grammar.compiled": "Grammar",
     "pipeline.decoding": "decode",
-    "pipeline.new_words": "add_words refresh_vocabulary",
-    "pipeline.pronouncing": "pronounce train_pronouncer",
+    "pipeline.new_words": "RefreshReport WordReport add_words refresh_vocabulary",
+    "pipeline.pronouncing": "Pronounced Pronunciation pronounce train_pronouncer",
     "pipeline.drawing": "Drawing draw save_drawings",
     "pipeline.extraction": "Extraction extract",
     "pipeline.grammar_work": "CaseResult apply_grammar check_grammar compile_grammar",

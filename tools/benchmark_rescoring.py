@@ -7,6 +7,8 @@ WORK is the folder that `benchmark.py` has filled. Run nothing else meanwhile.
 
 import argparse
 import subprocess
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from timing import measure, median_costs
 from lattice_ie.audio.sphinx_lm import bundled_ngrams
 from lattice_ie.formats.symbols import read_symbols
 from lattice_ie.lm.arpa import write_arpa
+from lattice_ie.lm.model import load_model
 from lattice_ie.lm.training import kneser_ney
 
 LARGE_TOKENS = 4_200_000
@@ -64,11 +67,12 @@ def main() -> None:
     print(f"rescoring: Kaldi {theirs:.2f} s, ours {ours:.2f} s, ratio {theirs / ours:.1f}")
     sentence.write_text("w1 w2 w3\n")
     scoring = [PROGRAM, "lm", "perplexity", work / "large.arpa", sentence]
-    first = measure(scoring, {"LATTICE_IE_CACHE": str(work / "cache")})
-    (again,) = median_costs({"": scoring}, call.repeats).values()
-    print(
-        f"scoring a sentence with large.arpa: first {first.wall_seconds:.1f} s, then {again.wall_seconds:.2f} s"
-    )
+    first = measure(scoring, {"LATTICE_IE_CACHE": tempfile.mkdtemp(dir=work)}).wall_seconds
+    (again,) = median_costs({"": scoring}, 5).values()
+    began = time.perf_counter()
+    load_model(work / "large.arpa").score([["w1"]])
+    opening = time.perf_counter() - began
+    print(f"large.arpa: compiling {first:.1f} s; opening {opening:.2f} s; process {again.wall_seconds:.2f} s")
 
 
 if __name__ == "__main__":

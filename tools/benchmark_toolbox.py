@@ -24,7 +24,8 @@ def rivals(job: str, archive: Path, kaldi: Path, out: Path) -> Commands:
     if job == "prune":
         return {"Kaldi": [kaldi / "lattice-prune", "--beam=8", *theirs], "ours": [*ours, "--beam", 8]}
     if job == "nbest":
-        return {"Kaldi": [kaldi / "lattice-to-nbest", "--n=100", *theirs], "ours": [*ours, "-n", 100]}
+        n = 10 if archive.name == "aligned.ark" else 100  # With alignments, Kaldi takes minutes even for 10.
+        return {"Kaldi": [kaldi / "lattice-to-nbest", f"--n={n}", *theirs], "ours": [*ours, "-n", n]}
     tables = ["ark:/dev/null", f"ark:{out}.sausages", f"ark:{out}.times"]
     return {"Kaldi": [kaldi / "lattice-mbr-decode", *theirs, *tables], "ours": ours}
 

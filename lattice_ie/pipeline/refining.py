@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
@@ -9,6 +10,7 @@ from lattice_ie.formats.context import Context
 from lattice_ie.lattice.batch import LatticeBatch
 
 Step = Callable[[LatticeBatch], LatticeBatch]
+_WORD_COST, _PAUSE_COST = 2.0, 0.5  # For lattices that have no LM scores. Tuned on PocketSphinx's.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +29,8 @@ class RefineOptions:
             raise LatticeIEError(f"--lm-weight must be over 0 and at most 1, but is {self.lm_weight:g}.")
         if self.lm is None and (self.old_lm is not None or self.lm_weight != 1):
             raise LatticeIEError("--old-lm and --lm-weight go with --lm.")
+        if self.metadata is None and self.lexicon is not None:
+            raise LatticeIEError("--lexicon goes with --metadata.")
 
 
 def refining_steps(options: RefineOptions, context: Context, language: str) -> list[Step]:
@@ -36,8 +40,23 @@ def refining_steps(options: RefineOptions, context: Context, language: str) -> l
         from lattice_ie.pipeline.language_models import open_model
 
         old = None if options.old_lm is None else open_model(options.old_lm)
-        steps.append(
-            Rescorer(open_model(options.lm), context.vocabulary, old=old, blend=Blend(options.lm_weight))
-        )
+        blend = Blend(options.lm_weight, _WORD_COST, _PAUSE_COST)
+        steps.append(Rescorer(open_model(options.lm), context.vocabulary, old=old, blend=blend))
         context.will_rescore = True
+    if options.metadata is not None:
+        steps += [
+            LatticeBatch.aligned,
+            _recoverer(Path(options.metadata), options.lexicon, context, language),
+        ]
     return steps
+
+
+def _recoverer(metadata: Path, lexicon: PathLike | None, context: Context, language: str) -> Step:
+    from lattice_ie.vocabulary.metadata import read_metadata
+    from lattice_ie.vocabulary.pronouncer import english_pronouncer, pronouncer_for
+    from lattice_ie.vocabulary.recovery import Recoverer
+
+    if lexicon is None and language != "en":
+        raise LatticeIEError(f"--metadata needs the recogniser's --lexicon to pronounce {language!r} words.")
+    pronouncer = english_pronouncer() if lexicon is None else pronouncer_for(lexicon)
+    return Recoverer(read_metadata(metadata), context.vocabulary, pronouncer=pronouncer, language=language)
