@@ -1,3 +1,4 @@
+import importlib.util
 import json
 import os
 import shutil
@@ -25,6 +26,12 @@ def cache_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LATTICE_IE_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def kenlm():
+    _need(importlib.util.find_spec("kenlm"), "needs the kenlm package")
+    return importlib.import_module("kenlm")
 
 
 @pytest.fixture(scope="session")

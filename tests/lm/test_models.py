@@ -85,8 +85,7 @@ def test_a_history_that_is_not_listed_still_leads_to_its_n_grams(write):
     assert model.score([["b", "a", "b"]]) == pytest.approx([-1.2 - 0.8 - 0.05 - 0.2])
 
 
-def test_scores_equal_kenlms(reference_data, real_text, write, tmp_path):
-    kenlm = pytest.importorskip("kenlm")
+def test_scores_equal_kenlms(kenlm, reference_data, real_text, tmp_path):
     for order in (2, 5):
         lattice_ie.train_lm(
             real_text / "train", tmp_path / f"{order}.arpa", order=order, min_counts=[1, 1, 2]
@@ -123,7 +122,6 @@ def test_perplexity_is_that_of_opengrms_kneser_ney(opengrm, real_text, cli, tmp_
         cli("lm", "perplexity", tmp_path / name, real_text / "test").lines[0]
         for name in ("ours.arpa.gz", "theirs.arpa")
     )
-    print(ours, theirs)
     assert ours["oov"] == theirs["oov"] == 0
     assert ours["perplexity"] == pytest.approx(theirs["perplexity"], rel=0.01)
 
