@@ -21,6 +21,9 @@ _NUMBERS_BEFORE_PHONES = {"lexiconp_silprob": 4, "lexiconp": 1}
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _POSITION = re.compile(r"_[BIES]$")
 _DISAMBIGUATION = re.compile(r"#\d+")
+_PROBABILITY = re.compile(r"[01]\.\d+")
+_SPREADSHEET = re.compile(r'\S+[,;]|\S+ [\d.]+[,;]|".*"$')
+_PHRASE_AND_PHONES = re.compile(r"\s*[^\s#]+ +[^\W\d][^\t#]*\t[^\s#]+ [^\t]+$")
 _COMMENT_MARKS = (";;", "##", "# ")
 
 
@@ -54,6 +57,8 @@ def read_lexicon(path: PathLike) -> Lexicon:
         word, phones = without_variant(fields[0]), tuple(fields[first_phone:])
         if n_numbers and not _has_numbers(fields, n_numbers):
             raise LatticeIEError(f"{path}: line {number} lacks the probability that other lines have.")
+        if phones and _PROBABILITY.fullmatch(phones[0]):
+            raise LatticeIEError(f"{path}: line {number} has a number where other lines have a phone.")
         if not phones and not is_filler(word):
             raise LatticeIEError(f"{path}: line {number} gives no phones for {word!r}.")
         if style == "align_lexicon":
@@ -73,6 +78,8 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
         if line.lstrip().startswith(_COMMENT_MARKS):
             continue
         fields = line.split()
+        if "\t" in line and _PHRASE_AND_PHONES.match(line) and fields[0] != fields[1]:
+            raise LatticeIEError(f"{path}: line {number} has a space in its word. Join the parts with _.")
         if "#" in line:
             fields = fields[: fields.index("#", 1)] if "#" in fields[1:] else fields
             fields = fields[:-1] if fields[1:] and _DISAMBIGUATION.fullmatch(fields[-1]) else fields
@@ -86,12 +93,12 @@ def _style(path: Path, sample: list[list[str]]) -> Style:
     def mostly(test: Callable[[list[str]], bool]) -> bool:
         return 2 * sum(map(test, sample)) > len(sample)
 
+    if mostly(lambda fields: _SPREADSHEET.match(" ".join(fields)) is not None):
+        raise LatticeIEError(f"{path}: has commas, semicolons or quotes around fields. Use spaces or tabs.")
     if mostly(lambda fields: len(fields) == 1):
         raise LatticeIEError(f"{path}: is a list of words. A lexicon's lines are `word phone phone...`.")
     if mostly(lambda fields: len(fields) > 1 and all(map(str.isdecimal, fields[1:]))):
         raise LatticeIEError(f"{path}: has ids where a lexicon has phones. Give the lexicon.txt.")
-    if mostly(lambda fields: "," in fields[0][1:] or ";" in fields[0][1:]):
-        raise LatticeIEError(f"{path}: has commas or semicolons after its words. Use spaces or tabs.")
     if mostly(lambda fields: _has_numbers(fields, 4)):
         return "lexiconp_silprob"
     if mostly(lambda fields: _has_numbers(fields, 1)):
