@@ -1,17 +1,25 @@
 """The files of a Kaldi or icefall lang folder that depend on the lexicon."""
 
 import logging
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count, filterfalse
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import read_text
+from lattice_ie.files import read_text, replacing
 from lattice_ie.formats.symbols import read_symbols
+from lattice_ie.formats.writing.cells import Cells, integers, join, strings
+from lattice_ie.lattice.batch import offsets_of
+from lattice_ie.lm.ngrams import BEGIN, END
 from lattice_ie.text.keys import is_filler, is_silence
 from lattice_ie.vocabulary.lexicon import Lexicon, Phones
-from lattice_ie.vocabulary.lexicon_fst import disambiguation_numbers, paths_of, write_lexicon_fst
+from lattice_ie.vocabulary.lexicon_fst import Paths, disambiguation_numbers, write_lexicon_fst
 from lattice_ie.vocabulary.output_folder import write_lines
 
 _ROLES = {"": "nonword", "_B": "begin", "_E": "end", "_I": "internal", "_S": "singleton"}
@@ -31,13 +39,15 @@ def read_ids(path: Path) -> dict[str, int]:
 
 def with_symbols(ids: Mapping[str, int], symbols: Iterable[str], free: Sequence[int] = ()) -> dict[str, int]:
     """Symbols that the table lacks take the `free` ids, and then those after its last."""
-    new = list(dict.fromkeys(symbol for symbol in symbols if symbol not in ids))
+    new = dict.fromkeys(filterfalse(ids.__contains__, symbols))
     end = max([*ids.values(), *free], default=-1) + 1
-    return dict(ids) | dict(zip(new, [*free, *range(end, end + len(new))], strict=False))
+    return dict(chain(ids.items(), zip(new, chain(free, count(end)), strict=False)))
 
 
 def write_ids(path: Path, ids: Mapping[str, int]) -> None:
-    write_lines(path, (f"{symbol} {ids[symbol]}" for symbol in sorted(ids, key=ids.__getitem__)))
+    symbols, numbers = strings(list(ids)), np.fromiter(ids.values(), np.int64)
+    order = np.argsort(numbers, kind="stable")
+    _write_rows(path, symbols.take(order), b" ", integers(numbers[order]))
 
 
 def write_lang(
@@ -48,70 +58,99 @@ def write_lang(
     phone_table: Path | None,
 ) -> None:
     """`folder` already holds the user's other files, such as the lists of a dict folder."""
-    entries = [
+    listed = [
         (word, phones)
         for word, each in lexicon.pronunciations.items()
         for phones in each
-        if phones and word_ids.get(word) and word not in ("<s>", "</s>")
+        if phones and word_ids.get(word) and word not in (BEGIN, END)
     ]
-    if not entries:
-        raise LatticeIEError("The word table has none of the lexicon's words. Is their case the same?")
+    if not listed:
+        raise LatticeIEError("The word table has none of the lexicon's words.")
+    words, pronunciations = (list(map(itemgetter(at), listed)) for at in (0, 1))
     ids = read_ids(phone_table) if phone_table else _new_phone_table(folder, lexicon, word_ids)
-    is_icefall = lexicon.style == "pieces" or (phone_table is not None and phone_table.name == "tokens.txt")
-    has_positions = any(f"{phone}_B" in ids for _, phones in entries[:100] for phone in phones)
-    try:
-        spelled = _phone_ids([phones for _, phones in entries], ids, has_positions)
-    except KeyError as error:
-        raise LatticeIEError(
-            f"{phone_table or 'The list of phones'}: lacks the lexicon's phone {error}."
-        ) from None
-    numbers = disambiguation_numbers(spelled, may_be_prefixes=not has_positions)
+    has_positions = any(f"{phone}_B" in ids for phones in pronunciations[:100] for phone in phones)
+    sizes = np.fromiter(map(len, pronunciations), np.intp)
+    chances = [probabilities.get(each, 1.0) for each in listed] if probabilities else np.ones(len(words))
+    paths = Paths(
+        np.fromiter(map(word_ids.__getitem__, words), np.int32),
+        -np.log(np.maximum(chances, 1e-30)),
+        sizes,
+        _phone_ids(pronunciations, sizes, ids, has_positions, phone_table),
+    )
+    numbers = disambiguation_numbers(pronunciations, may_be_prefixes=not has_positions)
     silence = 0 if lexicon.style == "pieces" else ids.get(_optional_silence(folder, ids), 0)
     marks = [f"#{number}" for number in range(max(numbers) + 1 + bool(silence))]
     ids = with_symbols(ids, marks)
-    words = [word_ids[word] for word, _ in entries]
-    paths = paths_of(words, [probabilities.get(entry, 1.0) for entry in entries], spelled)
     marked = paths.followed_by(np.array([0, *(ids[mark] for mark in marks[1:])], np.int32)[numbers])
     write_lexicon_fst(folder / "L.fst", paths, silence)
     write_lexicon_fst(folder / "L_disambig.fst", marked, silence, ids[marks[-1]], (ids["#0"], word_ids["#0"]))
-    write_ids(folder / ("tokens.txt" if is_icefall else "phones.txt"), ids)
-    if is_icefall:
-        rows = zip(entries, numbers, strict=True)
-        lines = (" ".join([word, *phones]) + f" #{number}" * bool(number) for (word, phones), number in rows)
-        write_lines(folder / "lexicon_disambig.txt", lines)
-        return
-    _write_phone_list(
-        folder, "disambig", [each for each in ids if each[0] == "#" and each[1:].isdecimal()], ids
-    )
-    names = {number: phone for phone, number in ids.items()}
-    aligned = [("<eps>", (silence,))] * bool(silence) + [
-        (e[0], each) for e, each in zip(entries, spelled, strict=True)
-    ]
-    for suffix, word_text, phone_text in (
-        ("txt", str, names),
-        ("int", word_ids.get, {n: str(n) for n in names}),
-    ):
-        lines = (
-            f"{(w := word_text(word))} {w} {' '.join(map(phone_text.__getitem__, each))}"
-            for word, each in aligned
+    if lexicon.style == "pieces" or (phone_table and phone_table.name == "tokens.txt"):
+        write_ids(folder / "tokens.txt", ids)
+        _write_rows(folder / "lexicon_disambig.txt", strings(words), _spelled(marked, strings(_by_id(ids))))
+    else:
+        write_ids(folder / "phones.txt", ids)
+        _write_phone_list(folder, "disambig", [each for each in ids if re.fullmatch(r"#\d+", each)], ids)
+        _write_align_lexicons(folder, words, paths, silence, _by_id(ids))
+
+
+def _write_align_lexicons(
+    folder: Path, words: list[str], paths: Paths, silence: int, names: list[str]
+) -> None:
+    if silence:
+        words = ["<eps>", *words]
+        paths = paths._replace(
+            words=np.insert(paths.words, 0, 0),
+            sizes=np.insert(paths.sizes, 0, 1),
+            phones=np.insert(paths.phones, 0, silence),
         )
-        write_lines(folder / "phones" / f"align_lexicon.{suffix}", lines)
+    for suffix, heads, phones in (
+        ("txt", strings(words), strings(names)),
+        ("int", integers(paths.words), integers(np.arange(len(names)))),
+    ):
+        _write_rows(
+            folder / "phones" / f"align_lexicon.{suffix}", heads, b" ", heads, _spelled(paths, phones)
+        )
+
+
+def _by_id(ids: Mapping[str, int]) -> list[str]:
+    names = {number: symbol for symbol, number in ids.items()}
+    return [names.get(number, "") for number in range(max(names) + 1)]
+
+
+def _spelled(paths: Paths, names: Cells) -> Cells:
+    return join(join(b" ", names).take(paths.phones)).grouped(offsets_of(paths.sizes))
+
+
+def _write_rows(path: Path, *columns: Cells | bytes) -> None:
+    with replacing(path) as file:
+        file.write(join(*columns, b"\n").data.data)
 
 
 def _phone_ids(
-    pronunciations: list[Phones], ids: Mapping[str, int], has_positions: bool
-) -> list[tuple[int, ...]]:
-    if not has_positions:
-        return [tuple(map(ids.__getitem__, phones)) for phones in pronunciations]
-    begin, end, inner, single = (
-        {each[:-2]: ids[each] for each in ids if each.endswith(mark)} for mark in _MARKS
-    )
-    return [
-        (begin[phones[0]], *map(inner.__getitem__, phones[1:-1]), end[phones[-1]])
-        if phones[1:]
-        else (single[phones[0]],)
-        for phones in pronunciations
-    ]
+    pronunciations: list[Phones],
+    sizes: NDArray[np.intp],
+    ids: Mapping[str, int],
+    has_positions: bool,
+    source: Path | None,
+) -> NDArray[np.int32]:
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    bare = np.fromiter(map(numbers.__getitem__, chain.from_iterable(pronunciations)), np.int32)
+    marks = ("_I", "_B", "_E", "_S") if has_positions else ("",) * 4
+    position, ends = np.zeros(len(bare), np.int8), np.cumsum(sizes)
+    position[ends - sizes] += 1
+    position[ends - 1] += 2
+    table = np.array([[ids.get(phone + mark, -1) for mark in marks] for phone in numbers], np.int32)
+    found = table[bare, position]
+    if found[at := found.argmin()] < 0:
+        phone = list(numbers)[bare[at]] + marks[position[at]]
+        raise LatticeIEError(f"{source or 'The list of phones'}: lacks the lexicon's phone {phone!r}.")
+    return found
+
+
+def lexicon_fillers(lexicon: Lexicon) -> dict[str, None]:
+    """Its silences, noises and unknown words, in order."""
+    odd = (word for word in lexicon.pronunciations if not word.isalpha() or len(word) == len("sil"))
+    return dict.fromkeys(word for word in odd if not word.endswith(("'s", "'S")) and is_filler(word))
 
 
 def _listed(path: Path) -> list[str]:
@@ -129,13 +168,11 @@ def _new_phone_table(folder: Path, lexicon: Lexicon, word_ids: Mapping[str, int]
         "the phones are numbered anew, since no table of them was given. For an acoustic model that is "
         "already trained, pass its own with --phones or --lang"
     )
-    of_words: set[str] = set()
-    of_fillers: dict[str, None] = {}
-    for word, each in lexicon.pronunciations.items():
-        if (word.isalpha() and word.lower() != "sil") or not is_filler(word):
-            of_words.update(*each)
-        else:
-            of_fillers.update(dict.fromkeys(phone for phones in each for phone in phones))
+    entries = lexicon.pronunciations
+    fillers = lexicon_fillers(lexicon)
+    of_fillers = dict.fromkeys(phone for word in fillers for phones in entries[word] for phone in phones)
+    said = chain.from_iterable(each for word, each in entries.items() if word not in fillers)
+    of_words = set(chain.from_iterable(said))
     if lexicon.style == "pieces":
         return with_symbols({}, ["<blk>", *sorted({*of_words, *of_fillers})])
     quiet = _listed(folder / "silence_phones.txt") or [phone for phone in of_fillers if phone not in of_words]

@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,12 +35,7 @@ class Paths(NamedTuple):
         return self._replace(sizes=self.sizes + has_one, phones=phones)
 
 
-def paths_of(words: Sequence[int], probabilities: Sequence[float], phones: Sequence[Sequence[int]]) -> Paths:
-    sizes, flat = np.array(list(map(len, phones))), np.fromiter(chain.from_iterable(phones), np.int32)
-    return Paths(np.array(words, np.int32), -np.log(np.maximum(probabilities, 1e-30)), sizes, flat)
-
-
-def disambiguation_numbers(pronunciations: Sequence[tuple[int, ...]], may_be_prefixes: bool) -> list[int]:
+def disambiguation_numbers(pronunciations: Sequence[tuple[str, ...]], may_be_prefixes: bool) -> list[int]:
     """The n of the `#n` that tells each from its homophones and from longer ones that it begins, or 0."""
     uses = Counter(pronunciations)
     ambiguous = {each for each, count in uses.items() if count > 1}
@@ -60,31 +55,35 @@ def write_lexicon_fst(
     """`silence`, unless 0, follows a word half the time. `backoff` is the `#0` of phones and of words."""
     offsets = offsets_of(paths.sizes)
     first, last = offsets[:-1], offsets[1:] - 1
-    target = _FIRST_INNER + np.arange(len(paths.phones)) - owners(offsets)
+    target = (_FIRST_INNER + np.arange(len(paths.phones)) - owners(offsets)).astype(np.int32)
     source = target - 1
     source[first], target[last] = _LOOP, _LOOP
-    word, cost = np.zeros(len(source)), np.zeros(len(source))
+    word, cost = np.zeros_like(source), np.zeros(len(source))
     word[first], cost[first] = paths.words, paths.costs
     cost[last] += _EVEN_ODDS if silence else 0.0
-    arcs = np.array([source, target, paths.phones, word, cost])
+    arcs: list[NDArray[Any]] = [source, target, paths.phones, word, cost]
+    into_silence = [column[last if silence else last[:0]] for column in arcs]
+    into_silence[1][:] = _BEFORE_SILENCE
     others: list[tuple[float, ...]] = [(_START, _LOOP, 0, 0, _EVEN_ODDS if silence else 0.0)]
     others += [(_LOOP, _LOOP, *backoff, 0.0)] if backoff else []
-    into_silence = arcs[:, last if silence else []]
-    into_silence[1] = _BEFORE_SILENCE
     if silence:
         others += [
             (_START, _BEFORE_SILENCE, 0, 0, _EVEN_ODDS),
             (_BEFORE_SILENCE, _AFTER_SILENCE, silence, 0, 0.0),
             (_AFTER_SILENCE, _LOOP, silence_mark, 0, 0.0),
         ]
-    arcs = np.hstack([arcs, into_silence, np.array(others).T])
-    order = np.argsort(arcs[0].astype(np.int64) << 32 | arcs[3].astype(np.int64), kind="stable")
-    source, target, inputs, outputs = (row.astype(np.int32)[order] for row in arcs[:4])
+    columns = [
+        np.concatenate([column, copies, more.astype(column.dtype)])
+        for column, copies, more in zip(arcs, into_silence, np.array(others).T, strict=True)
+    ]
+    # Kaldi composes by output label, so each state's arcs go in that order.
+    order = np.argsort(columns[0].astype(np.int64) << 32 | columns[3], kind="stable")
+    source, target, inputs, outputs, cost = (column[order] for column in columns)
     n_states = _FIRST_INNER + len(paths.phones) - len(paths.words)
     topology = Topology(
         offsets_of([n_states]), offsets_of(np.bincount(source, minlength=n_states)), source, target
     )
-    weights = Weights(arcs[4][order]), Weights(np.where(np.arange(n_states) == _LOOP, 0.0, np.inf))
+    weights = Weights(cost), Weights(np.where(np.arange(n_states) == _LOOP, 0.0, np.inf))
     head = join(preamble(STANDARD), counts(topology))
     encoded = encode_fsts(head, topology, (inputs, outputs), STANDARD, *weights, np.empty(0, np.int32))
     with replacing(path) as file:

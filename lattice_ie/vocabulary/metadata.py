@@ -24,11 +24,12 @@ _CLASS_NAMES = {token.strip("<>"): token for token in (*CLASSES, "<unk>")} | {
     **dict.fromkeys(["firstname", "given_name"], "<first_name>"),
 }
 _SEPARATORS = "\t,;|"
-_LIST_HEADER = re.compile(
-    r'"?(words?|names?|terms?)"?\s*[\t,;|]\s*"?(class|type|tag|category)"?', re.IGNORECASE
-)
-_OTHER_HEADER = re.compile(r'[\t,;|]\s*"?(title|summary|description|text)"?\s*([\t,;|]|$)', re.IGNORECASE)
-_COMMENT = re.compile(r"#(\s|$)")
+_CELL_BORDER = re.compile(f"[{_SEPARATORS}]")
+_NAME_COLUMNS = frozenset(["word", "words", "name", "names", "term", "terms"])
+_CLASS_COLUMNS = frozenset(["class", "type", "tag", "category"])
+_TEXT_COLUMNS = frozenset(["title", "summary", "description", "text"])
+_NO_CONTENT = re.compile(r"^[ \t]*(?:(?:#|//)(?:[ \t].*)?|```.*|sep=.)$", re.MULTILINE)
+_LIKE_A_SENTENCE = re.compile(r"^[A-Z].* [a-z]{4,} |\w{5}[.!?]$")
 _MOST_TITLE_ROWS = 10
 _MOST_WORDS_IN_A_NAME = 6
 
@@ -60,7 +61,7 @@ class Metadata:
 def read_metadata(path: PathLike) -> Metadata:
     """JSON Lines or CSV with a `recording` column, or else a plain text or word list for every recording."""
     path = Path(path)
-    text = read_text(path)
+    text = _NO_CONTENT.sub("", read_text(path))
     if "\0" in text:
         raise LatticeIEError(f"{path}: is not UTF-8 text. Save the file as UTF-8.")
     rows = _json_rows(path, text) if re.match(r'\s*(\[\s*)?\{\s*"', text) else _table_rows(path, text)
@@ -141,32 +142,44 @@ def _rows_under_header(path: Path, lines: list[str], skipped: int, separator: st
 
 
 def _plain_texts(path: Path, text: str) -> list[str]:
-    numbered = [(number, line.strip().strip(_SEPARATORS)) for number, line in enumerate(text.split("\n"), 1)]
-    lines = {number: line for number, line in numbered if line and not _COMMENT.match(line)}
-    is_table = path.suffix.lower() in (".csv", ".tsv") and len(lines) > 1
-    if is_table and _OTHER_HEADER.search(next(iter(lines.values()))):
-        raise LatticeIEError(f'{path}: has no "recording" column to say what each row describes.')
-    entries = {number: _entry(line) for number, line in lines.items() if not _LIST_HEADER.fullmatch(line)}
-    n_short = sum(len(entry.split()) <= _MOST_WORDS_IN_A_NAME for entry in entries.values())
-    if n_short < 0.8 * len(entries):
-        return list(lines.values())
-    has_classes = any(entry.word_class for entry in entries.values())
-    for number, entry in entries.items():
-        if "\t" in entry and (has_classes or entry.count("\t") == 1) and entry.rpartition("\t")[2].isalpha():
-            raise LatticeIEError(
-                f"{path}: line {number} has the class {entry.rpartition(chr(9))[2]!r}, which is none of "
-                f"{', '.join(token.strip('<>') for token in (*CLASSES, PERSON))}."
-            )
-    return [
-        entry if len(entry.split()) <= _MOST_WORDS_IN_A_NAME else str(entry) for entry in entries.values()
+    numbered = [
+        (number, line.strip(_SEPARATORS + " \xa0")) for number, line in enumerate(text.split("\n"), 1)
     ]
+    lines = [(number, line) for number, line in numbered if line]
+    is_named_table = path.suffix.lower() in (".csv", ".tsv")
+    for at, (_, line) in enumerate(lines[:_MOST_TITLE_ROWS]):
+        columns = set(map(_label, _CELL_BORDER.split(line)))
+        if columns & _NAME_COLUMNS and (columns & _CLASS_COLUMNS or (is_named_table and not at)):
+            lines = lines[at + 1 :]
+            break
+        if is_named_table and len(columns) > 1 and columns & _TEXT_COLUMNS:
+            raise LatticeIEError(f'{path}: has no "recording" column to say what each row describes.')
+    entries = [_entry(line) for _, line in lines]
+    if sum(isinstance(entry, Listed) for entry in entries) < 0.8 * len(entries):
+        return [line for _, line in lines]
+    for (number, _), entry in zip(lines, entries, strict=True):
+        if isinstance(entry, Listed) and (wrong := re.fullmatch(r"[^\t]+\t(<\w+>|[a-z_]+)", entry)):
+            classes = ", ".join(token.strip("<>") for token in (*CLASSES, PERSON))
+            raise LatticeIEError(
+                f"{path}: line {number} has the class {wrong[1]!r}, which is none of {classes}."
+            )
+    return entries
 
 
-def _entry(line: str) -> Listed:
+def _label(cell: str) -> str:
+    return re.sub("[ -]", "_", cell.strip('<>" \xa0').lower())
+
+
+def _entry(line: str) -> str:
+    """A name with its class, a name alone, or else a sentence."""
+    cells = line.split("\t") if "\t" in line else re.split(r'[,;|](?=(?:[^"]*"[^"]*")*[^"]*$)', line[:500])
     # After a mere space, "place" may be part of the name.
-    parts = re.fullmatch(r'(.+?)(?:\s*[\t,;|]\s*"?([\w<> -]+)"?|\s+(<\w+>|\w+_name))', line)
-    if parts:
-        name = re.sub("[ -]", "_", (parts[2] or parts[3]).strip("<> ").lower())
-        if name in _CLASS_NAMES:
-            return Listed(parts[1].strip('"'), _CLASS_NAMES[name])
-    return Listed(line)
+    cells = cells if cells[1:] else re.split(r" +(?=(?:<\w+>|\w+_name)$)", line)
+    name, word_class = line, None
+    for at in range(len(cells) - 1, -1, -1) if cells[1:] else ():
+        if word_class := _CLASS_NAMES.get(_label(cells[at])):
+            name = ",".join(cells[:at] or cells[1:2]).strip('" ')
+            break
+    words = name.split()
+    is_sentence = len(words) > 2 and not word_class and _LIKE_A_SENTENCE.search(name)
+    return line if is_sentence or len(words) > _MOST_WORDS_IN_A_NAME else Listed(name, word_class)

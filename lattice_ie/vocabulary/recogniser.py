@@ -43,8 +43,9 @@ def find_sources(
     phones: PathLike | None,
     lang: PathLike | None,
 ) -> Sources:
-    """A file that is named wins over the folder's."""
-    folder = Path(lang) if lang else None
+    """A file that is named wins over the folder's. One that an earlier run wrote brings its folder."""
+    given_files = (Path(each) for each in (lexicon, words, lm) if each)
+    folder = Path(lang) if lang else next((path.parent for path in given_files if is_as_written(path)), None)
     if folder and not folder.is_dir():
         raise LatticeIEError(f"{folder}: is not a folder. --lang takes a lang or dict folder.")
 
@@ -74,11 +75,7 @@ def find_sources(
         _log.warning(
             f"{folder / 'G.fst'} cannot take new words and is left out. Give its ARPA file with --lm"
         )
-    table = chosen(phones, "--phones", "phones.txt", "tokens.txt")
-    if not table and found[0]:
-        beside = (found[0].with_name(name) for name in ("phones.txt", "tokens.txt"))
-        table = next((path for path in beside if is_as_written(path)), None)
-    return Sources(*found, table, folder)
+    return Sources(*found, chosen(phones, "--phones", "phones.txt", "tokens.txt"), folder)
 
 
 def base_of(path: Path, name: str) -> Path:

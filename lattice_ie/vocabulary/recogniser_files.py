@@ -3,18 +3,20 @@
 import logging
 import shutil
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from lattice_ie.files import read_text
 from lattice_ie.lm.arpa import write_arpa
-from lattice_ie.lm.classes import members_path, write_members
+from lattice_ie.lm.classes import CLASSES, members_path, write_members
 from lattice_ie.lm.fst import write_grammar_fst
 from lattice_ie.lm.model import LanguageModel
 from lattice_ie.lm.ngrams import BEGIN, END
-from lattice_ie.text.keys import is_filler, without_variant
+from lattice_ie.text.keys import without_variant
 from lattice_ie.vocabulary import recogniser as names
-from lattice_ie.vocabulary.kaldi_lang import with_symbols, write_ids, write_lang
+from lattice_ie.vocabulary.kaldi_lang import lexicon_fillers, with_symbols, write_ids, write_lang
 from lattice_ie.vocabulary.lexicon import Lexicon, Phones, Style, read_lexicon
 from lattice_ie.vocabulary.model_edits import with_members_listed
 from lattice_ie.vocabulary.output_folder import is_as_written, replacing_folder, write_lines
@@ -61,12 +63,18 @@ def write_recogniser(
             (folder / path.relative_to(sources.lang)).parent.mkdir(exist_ok=True)
             shutil.copyfile(path, folder / path.relative_to(sources.lang))
         word_ids = _word_table(recogniser, change)
-        write_ids(folder / "words.txt", word_ids)
-        write_lines(folder / names.NEW_ENTRIES, _entry_lines("sphinx", change.entries))
-        if recogniser.lexicon:
-            _write_lexicons(folder, recogniser, change, lexicons, word_ids)
-        if change.model:
-            _write_models(folder, recogniser, change.model, word_ids)
+        # The model's files are made by kernels and NumPy, which leave Python free for the lexicon's.
+        with ThreadPoolExecutor() as pool:
+            tasks = []
+            if change.model:
+                tasks.append(pool.submit(write_grammar_fst, change.model, word_ids, folder / "G.fst"))
+                tasks.append(pool.submit(_write_models, folder, recogniser, change.model))
+            write_ids(folder / "words.txt", word_ids)
+            write_lines(folder / names.NEW_ENTRIES, _entry_lines("sphinx", change.entries))
+            if recogniser.lexicon:
+                _write_lexicons(folder, recogniser, change, lexicons, word_ids)
+            for task in tasks:
+                task.result()
     if sources.lang and (sources.lang / "tokens.txt").exists():
         _log.warning("icefall's L.pt and graphs must be built again from the new lexicon and words.txt")
         if any(word_ids[word] > word_ids["#0"] for word in change.words):
@@ -82,9 +90,10 @@ def _word_table(recogniser: Recogniser, change: Change) -> dict[str, int]:
         ids = dict(recogniser.word_ids)
         free = sorted(ids.pop(word) for word in change.removed if word in ids)
         return with_symbols(ids, [*change.words, "#0"], free)
-    words = {*next(iter(recogniser.parts.values())), *change.words} - {*change.removed, BEGIN, END}
-    if not recogniser.lexicon:
-        words = {word for word in words if word.lower() == "<unk>" or not is_filler(word)}
+    words = dict.fromkeys(chain(next(iter(recogniser.parts.values())), change.words))
+    tokens = () if recogniser.lexicon else CLASSES
+    for word in (*change.removed, *tokens, BEGIN, END):
+        words.pop(word, None)
     return with_symbols({}, ["<eps>", *sorted(words), "#0", BEGIN, END])
 
 
@@ -101,7 +110,14 @@ def _lexicon_files(recogniser: Recogniser) -> dict[Path, Lexicon]:
 
 def _entry_lines(style: Style, entries: dict[str, list[Phones]]) -> list[str]:
     lexicon = Lexicon(entries, style)
-    return [line for word, each in entries.items() for line in lexicon.lines(word, each)]
+    lines = []
+    for word, each in entries.items():
+        lines += (
+            [" ".join((word, *each[0]))]
+            if style == "sphinx" and len(each) == 1
+            else lexicon.lines(word, each)
+        )
+    return lines
 
 
 def _write_lexicons(
@@ -113,7 +129,13 @@ def _write_lexicons(
 ) -> None:
     sources, old, removed = recogniser.sources, recogniser.lexicon, set(change.removed)
     assert old and sources.lexicon
+    lexicon = Lexicon(old.pronunciations | change.entries, old.style)
+    for word in (*removed, "<eps>"):
+        lexicon.pronunciations.pop(word, None)
     for path, each in lexicons.items():
+        if path.parent.name == "phones":  # A lang folder has no other lexicon.
+            write_lines(folder / "lexicon.txt", _entry_lines("kaldi", lexicon.pronunciations))
+            continue
         lines = [line for line in read_text(path).split("\n") if line.strip()]
         if removed:
             lines = [line for line in lines if without_variant(line.split(None, 1)[0]) not in removed]
@@ -122,15 +144,11 @@ def _write_lexicons(
             lines + _entry_lines(each.style, change.entries),
         )
     shutil.copyfile(base_of(sources.lexicon, names.BASE_LEXICON), folder / names.BASE_LEXICON)
-    kept = {word: each for word, each in old.pronunciations.items() if word not in removed}
-    lexicon = Lexicon(kept | change.entries, old.style)
     if old.style not in ("sphinx", "pieces"):
         # Sphinx takes silence and noises from its acoustic model.
-        spoken = {
-            word: each
-            for word, each in lexicon.pronunciations.items()
-            if word.isalpha() or not is_filler(word)
-        }
+        spoken = dict(lexicon.pronunciations)
+        for word in lexicon_fillers(lexicon):
+            del spoken[word]
         write_lines(folder / names.SPHINX_DICTIONARY, _entry_lines("sphinx", spoken))
     if old.style != "sphinx" or sources.phones or (sources.words and not is_as_written(sources.words)):
         write_lang(folder, lexicon, _probabilities(sources.lexicon, old), word_ids, sources.phones)
@@ -150,10 +168,7 @@ def _probabilities(path: Path, lexicon: Lexicon) -> dict[tuple[str, Phones], flo
     }
 
 
-def _write_models(
-    folder: Path, recogniser: Recogniser, model: LanguageModel, word_ids: dict[str, int]
-) -> None:
-    write_grammar_fst(model, word_ids, folder / "G.fst")
+def _write_models(folder: Path, recogniser: Recogniser, model: LanguageModel) -> None:
     write_arpa(with_members_listed(model), folder / names.PLAIN_MODEL)
     if model.members:
         assert recogniser.model and recogniser.sources.lm

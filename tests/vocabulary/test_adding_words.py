@@ -145,6 +145,28 @@ def test_icefall_gets_its_tokens_and_a_warning_about_ids(cli, write, recogniser,
     )
 
 
+def test_a_real_lang_folder_keeps_its_phones_and_other_files(cli, write, recogniser, tmp_path):
+    lang, out = tmp_path / "lang", tmp_path / "out"
+    lattice_ie.add_words(write("a", "mat"), lang, lang=recogniser())
+    for path in lang.iterdir():
+        if path.name not in ("words.txt", "phones.txt", "phones", "G.fst"):
+            path.unlink()
+    write("lang/topo", "as it was")
+    run = cli("vocab", "add", write("n", "Dorsk"), "--lang", lang, "-o", out)
+    assert "G.fst cannot take new words" in run.err and not (out / "G.fst").exists()
+    for name in ("topo", "phones.txt", "phones/silence.csl"):
+        assert (out / name).read_text() == (lang / name).read_text()
+    assert "dorsk dorsk D_B O_I R_I S_I K_E" in (out / "phones/align_lexicon.txt").read_text().splitlines()
+    assert (out / "lexicon.txt").read_text().startswith(lexicon_text())
+
+
+@pytest.mark.parametrize(("known", "expected"), [("b\xe9b", "b\xe9k"), ("beb", "bek")])
+def test_accents_stay_where_the_lexicon_has_them(write, tmp_path, known, expected):
+    lexicon = write("lexicon.txt", lexicon_text([known]).replace("bek B E K\n", ""))
+    (report,) = lattice_ie.add_words(write("n", "B\xe9k"), tmp_path / "out", lexicon=lexicon)
+    assert (report.word, report.status) == (expected, "added")
+
+
 def test_with_no_files_the_embedded_dictionary_is_extended(write, tmp_path):
     from pocketsphinx import Decoder
 

@@ -126,6 +126,19 @@ def test_a_word_list_is_of_names_in_any_case_and_may_give_classes(write, separat
 
 
 @pytest.mark.parametrize(
+    "content",
+    ["Guests\nname,class,note\nBrzezno,surname,late\n", 'class;name\nsurname;"Brzezno"', "Brzezno <surname>"],
+)
+def test_a_list_may_be_a_table(write, content):
+    assert classes_in(*read_metadata(write("list.csv", content)).texts("any")) == {"brzezno": "<surname>"}
+
+
+def test_a_short_sentence_is_no_name(write):
+    texts = read_metadata(write("note.txt", "They visited Anneliese Zorvik twice.")).texts("any")
+    assert find_names(texts) == [("anneliese", "zorvik")]
+
+
+@pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("m.jsonl", '{"recording": "a"}\n{"title": "b"}', 'line 2 has no "recording"'),
