@@ -1,18 +1,19 @@
 """A recording's new words, as the decoder and the language model each take them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from lattice_ie.audio.sphinx import AddedWord
 from lattice_ie.audio.sphinx_lm import CLASS_PROBABILITIES, bundled_model
 from lattice_ie.lm.classes import Members
-from lattice_ie.vocabulary.new_words import NewWord, find_words
+from lattice_ie.vocabulary.model_edits import joined_members
+from lattice_ie.vocabulary.new_words import find_words
 from lattice_ie.vocabulary.pronouncer import english_pronouncer
 
-_PRONUNCIATIONS = 4
-_SEARCH_BONUS = 1.0
-"""The search prunes a word whose probability it overrates less; the lattice is scored without this."""
+# The search drops a word whose pronunciation is a little off, unless it has many and thinks the word
+# likely. All the new words share these allowances, so that a long list does not crowd out the old words.
+_ALL_PRONUNCIATIONS, _FEWEST_PRONUNCIATIONS, _MOST_PRONUNCIATIONS = 3000, 2, 24
+_ALL_SEARCH_PROBABILITY, _MOST_SEARCH_PROBABILITY = 0.2, 0.02
 
 
 class Additions(NamedTuple):
@@ -26,20 +27,13 @@ def additions_for(texts: Sequence[str]) -> Additions:
     found = find_words(texts, lambda word: bundled_model().token_of(word) is not None) if texts else []
     if not found:
         return Additions([], {}, [])
-    words = [new.word for new in found]
-    sounds = dict(zip(words, english_pronouncer().pronounce(words, _PRONUNCIATIONS), strict=True))
-    members = _members([new for new in found if sounds[new.word]])
+    n_best = min(max(_ALL_PRONUNCIATIONS // len(found), _FEWEST_PRONUNCIATIONS), _MOST_PRONUNCIATIONS)
+    guesses = english_pronouncer().pronounce([new.written for new in found], n_best)
+    sounds = {new.word: [phones for phones, _ in each] for new, each in zip(found, guesses, strict=True)}
+    members = joined_members({}, {new.word: (new.word_class, new.count) for new in found if sounds[new.word]})
+    least = min(_ALL_SEARCH_PROBABILITY / len(found), _MOST_SEARCH_PROBABILITY)
     added = [
-        AddedWord(
-            word, CLASS_PROBABILITIES[token] * share * _SEARCH_BONUS, [each for each, _ in sounds[word]]
-        )
+        AddedWord(word, max(CLASS_PROBABILITIES[token] * share, least), sounds[word])
         for word, (token, share) in members.items()
     ]
-    return Additions(added, members, [word for word in words if word not in members])
-
-
-def _members(found: list[NewWord]) -> Members:
-    totals: Counter[str] = Counter()
-    for new in found:
-        totals[new.word_class] += new.count
-    return {new.word: (new.word_class, new.count / totals[new.word_class]) for new in found}
+    return Additions(added, members, [word for word in sounds if word not in members])

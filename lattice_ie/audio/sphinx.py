@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ _LM_WORDS = 72_548  # `add_word` divides a weight by this.
 class AddedWord(NamedTuple):
     word: str
     probability: float
-    """As a unigram."""
+    """As a unigram, in the search alone."""
     pronunciations: list[tuple[str, ...]]
 
 
@@ -45,9 +46,19 @@ def _new_decoder(added: Sequence[AddedWord]) -> Decoder:
     model = NGramModel(decoder.config, decoder.logmath, str(BUNDLED_LM))
     for word, probability, pronunciations in added:
         model.add_word(word, probability * _LM_WORDS)
-        # Half the dictionary's words are not in the LM. They have their pronunciations already.
-        for number, phones in enumerate(() if decoder.lookup_word(word) else pronunciations, 1):
-            decoder.add_word(word if number == 1 else f"{word}({number})", " ".join(phones), False)
+        _add_pronunciations(decoder, word, pronunciations)
     decoder.add_lm("open", model)
     decoder.activate_search("open")
     return decoder
+
+
+def _add_pronunciations(decoder: Decoder, word: str, pronunciations: list[tuple[str, ...]]) -> None:
+    """The dictionary may have some already, as half its words are not in the LM."""
+
+    def variant(index: int) -> str:
+        return f"{word}({index + 1})" if index else word
+
+    listed = list(takewhile(bool, map(decoder.lookup_word, map(variant, count()))))
+    new = [phones for phones in map(" ".join, pronunciations) if phones not in listed]
+    for index, phones in enumerate(new, len(listed)):
+        decoder.add_word(variant(index), phones, False)
