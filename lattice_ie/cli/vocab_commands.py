@@ -75,7 +75,7 @@ def _refresh(call: Namespace, console: Console) -> int:
         call.inputs, call.output, **{name: getattr(call, name) for name in names}
     )
     _print([report])
-    console.say(f"wrote {call.output}: {len(report.added)} words came in, and as many went out")
+    console.say(f"wrote {call.output}: {len(report.added)} added, {len(report.removed)} removed")
     if not call.held_out:
         console.say("give --held-out to measure the OOV rate and perplexity")
     return 0
