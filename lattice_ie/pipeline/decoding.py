@@ -86,19 +86,14 @@ def _warn_if_unused(metadata: Metadata, clips: list[Clip | InputError], path: Pa
     lacking = [clip for clip in sound if metadata.recordings.keys().isdisjoint(_names(clip))]
     if metadata.recordings and lacking:
         hint = " If the files are utterances of its recordings, give --data." * (len(lacking) == len(sound))
-        _LOG.warning(
-            "%s: says nothing of %d of %d, such as %s.%s",
-            path,
-            *map(len, (lacking, sound)),
-            lacking[0].recording,
-            hint,
-        )
+        counts = f"{len(lacking)} of the {len(sound)} files or segments"
+        _LOG.warning("%s: says nothing of %s, such as %s.%s", path, counts, lacking[0].id, hint)
 
 
 def _tasks(clips: list[Clip | InputError], metadata: Metadata) -> Iterator[_Task | InputError]:
     @lru_cache(maxsize=16)
     def additions_of(names: tuple[str, ...]) -> Additions:
-        additions = additions_for(metadata.shared + [t for name in names for t in metadata.recordings[name]])
+        additions = additions_for(sum((metadata.recordings[name] for name in names), metadata.shared))
         if left_out := additions.unpronounced:
             _LOG.warning("new words left out, having no English pronunciation: %s", ", ".join(left_out[:10]))
         return additions

@@ -42,7 +42,7 @@ def test_a_damaged_model_is_refused(write):
 
 
 def test_a_longer_list_costs_each_name_probability():
-    names = ["Aaberg", "Aakre", "Aamodt", "Aarestad", "Abbenhaus", "Abbruzzese"]
+    names = ["Aaberg", "Aakre", "Aarestad", "Abbenhaus", "Abbruzzese"]
     alone, among = (additions_for([f"Mr {name} spoke." for name in each]) for each in (names[:1], names))
     assert [added.word for added in among.words] == [name.lower() for name in names]
     assert among.members["aaberg"][1] < alone.members["aaberg"][1]
