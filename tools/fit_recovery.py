@@ -7,6 +7,7 @@ FOLDER is as for score_recovery.py, with entities in its references. Fit on deve
 
 import argparse
 import random
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -203,6 +204,19 @@ def training_lists(folder: Path, references: dict[str, dict], known: dict[str, f
     yield Metadata(unspoken_names(references, 4000, 11))
 
 
+def perfect_transcripts(folder: Path, references: dict[str, dict]) -> list[LatticeBatch]:
+    """Every other reference, as from a recogniser that makes no error.
+
+    PocketSphinx is wrong so often that weights fitted to it alone would spoil a good recogniser's words.
+    """
+    with tempfile.TemporaryDirectory() as scratch, (path := Path(scratch) / "perfect.ctm").open("w") as file:
+        for row in list(references.values())[::2]:
+            step = int(100 * row["duration"] / len(row["words"])) / 100
+            for at, word in enumerate(row["words"]):
+                print(row["id"], 1, f"{at * step:.2f}", step, word, file=file, flush=True)
+        return read_batches(folder, str(path))
+
+
 def fit_logistic(terms: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Newton's method, with a ridge on standardised terms. The first term is the bias."""
     ridge, weights = np.diag(RIDGE * terms.var(axis=0).clip(min=0.1)), np.zeros(terms.shape[1])
@@ -228,7 +242,7 @@ def main() -> None:
     model.frequent_words = [word for word in by_frequency if word.replace("'", "").isalpha()][:FREQUENT_WORDS]
     times = {name: word_times(each, model) for name, each in utterances.items()}
 
-    examples = defaultdict(list)
+    perfect, examples, mistakes = perfect_transcripts(folder, references), defaultdict(list), []
     for metadata in training_lists(folder, references, known):
         # It reads each batch's own vocabulary, so one serves all three inputs.
         recoverer = Recoverer(metadata, lattices[0].vocabulary, pronouncer=english_pronouncer(), model=model)
@@ -239,8 +253,11 @@ def main() -> None:
                 examples[kind] += [
                     (was_said(each, words, times[name]), *each.evidence) for each in candidates
                 ]
+        for batch in perfect:
+            for *_, candidates in recoverer.candidates(batch):
+                mistakes += [(False, *each.evidence) for each in candidates]
     for kind, rows in examples.items():
-        table = np.array(rows, float)
+        table = np.array(rows + mistakes, float)
         weights = fit_logistic(table[:, 1:], table[:, 0])
         model.weights[kind] = dict(zip(Evidence._fields, weights.round(3).tolist(), strict=True))
         print(f"{kind}: {len(table)} candidates, {table[:, 0].sum():.0f} true; {model.weights[kind]}")

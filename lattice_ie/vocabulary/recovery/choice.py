@@ -6,6 +6,7 @@ import numpy as np
 
 from lattice_ie.jit import Floats
 from lattice_ie.vocabulary.recovery.evidence import Candidate, Evidence
+from lattice_ie.vocabulary.recovery.names import POSSESSIVE
 
 _LEAST_POSTERIOR = 0.05
 _MOST_POSTERIOR = 0.995  # What was heard stays within reach of a beam.
@@ -43,7 +44,7 @@ def choose(candidates: list[Candidate], probability: Floats) -> list[Recovery]:
         rivals: list[int] = []
         stems: set[str] = set()
         for index in waiting[overlaps].tolist():
-            own = {word.removesuffix("'s") for word in candidates[index].entry.name.words}
+            own = {word.removesuffix(POSSESSIVE) for word in candidates[index].entry.name.words}
             if len(rivals) < _MAX_RIVALS and stems.isdisjoint(own):
                 rivals.append(index)
                 stems |= own

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lattice_ie.vocabulary.recovery.graph import WordGraph
-from lattice_ie.vocabulary.recovery.names import Entry, NameList
+from lattice_ie.vocabulary.recovery.names import POSSESSIVE, Entry, NameList
 from lattice_ie.vocabulary.recovery.search import POSTERIOR_WEIGHT, Search
 from lattice_ie.vocabulary.recovery.sounds import Sounds
 
@@ -15,6 +15,7 @@ Kind = Literal["lattice", "confidences", "transcript"]
 """What an input tells of its own doubts: rival paths, a confidence for each word, or nothing."""
 
 _RARE_RANK = 30_000
+_CLEAR_LEAD = 8.0
 _MAX_COVER = 8
 """So many better matches within its span rule a match out, which bounds the work for a long list."""
 
@@ -23,31 +24,40 @@ class Evidence(NamedTuple):
     """The terms of the logistic model. Displaced words are those of the best path that the name replaces."""
 
     bias: float
-    score: float
-    """The log odds of the heard phones, given the name, against chance."""
+    root_score: float
+    """The square root of `Candidate.score`."""
+    weak_part: float
+    """How far a whole name falls short of a clear lead over its best part, which may be all that was said."""
     cost_per_phone: float
     log_phones: float
     log_pronunciation: float
     log_list_size: float
     is_new: float
+    log_count: float
+    name_rarity: float
+    """The log of the frequency rank of its rarest word."""
     is_possessive: float
+    ending_lead: float
+    """Over the same name with or without a possessive, where both end together."""
     more_words: float
     """In the name, after its first."""
     kept_share: float
     """Of the name's phones, those in words that the best path already has."""
     is_in_lattice: float
     heard_posterior: float
-    """This and the next are logarithms."""
-    boundary_posterior: float
+    """Its logarithm."""
     heard_words: float
     heard_rarity: float
     """The sum of the logs of their frequency ranks."""
     displaced_certainty: float
-    displaced_least_certainty: float
+    displaces_nothing: float
+    """The name only adds to the best path."""
     displaced_rarity: float
     """The log rank of the rarest."""
     displaces_name: float
     """One of them is itself on the list."""
+    displaces_other_form: float
+    """One is a dictionary word that differs from the name in its ending, as "Korean" does from "Korea"."""
     displaces_same_sound: float
     """They sound just as the name does."""
 
@@ -60,6 +70,8 @@ class Candidate(NamedTuple):
     end: int
     best_words: list[int]
     """The ids of the best path's words in its span."""
+    score: float
+    """The log odds of the heard phones, given the name, against chance."""
     cost: float
     """Of the confusion: how far the heard phones score below the name's own."""
     evidence: Evidence
@@ -104,56 +116,63 @@ class Examiner:
                 if candidate := self._examine(entry, search.path(edge, parent), score, start, stop, names):
                     middles.insert(bisect_left(middles, (start + stop) // 2), (start + stop) // 2)
                     found.append(candidate)
-        return found
+        return _with_ending_leads(_with_weak_parts(found))
 
     def _examine(
         self, entry: Entry, edges: list[int], score: float, start: int, end: int, names: NameList
     ) -> Candidate | None:
         graph, name = self._graph, entry.name
         touched = range(bisect_right(self._ends, start), bisect_left(self._starts, end))
-        if f" {' '.join(name.words)} " in f" {' '.join(self._keys([self._words[i] for i in touched]))} ":
+        phrase, around = " ".join(name.words), " ".join(self._keys([self._words[i] for i in touched]))
+        if any(f" {phrase}{ending} " in f" {around} " for ending in ("", POSSESSIVE)):
             return None
         covered = [i for i in touched if self._is_covered(i, start, end)]
         best = self._keys([self._words[i] for i in covered])
         displaced = [i for i, key in zip(covered, best, strict=True) if key not in name.words]
         lost = [key for key in best if key not in name.words]
-        certainty = [self._certainty[i] for i in displaced] or [0.5]
+        certainty = [self._certainty[i] for i in displaced] or [1.0]
         heard = [key for key in self._keys(graph.batch.arcs.word[graph.arc[edges]].tolist()) if key]
         log_posterior = float(graph.edges.log_posterior[edges].sum())
         score -= POSTERIOR_WEIGHT * log_posterior
         sound = sum(entry.sounds, ())
         cost = max(self._sounds.perfect_score(sound) - score, 0.0)
-        kept = sum(len(each) for word, each in zip(name.words, entry.sounds, strict=True) if word in best)
-        boundaries = (
-            graph.occupancy[graph.edges.source[edges[0]]] * graph.occupancy[graph.edges.target[edges[-1]]]
-        )
+        kept = sum((each for word, each in zip(name.words, entry.sounds, strict=True) if word in best), ())
         evidence = Evidence(
             bias=1.0,
-            score=score,
+            root_score=math.sqrt(max(score, 0.0)),
+            weak_part=_shortfall(score, self._sounds.perfect_score(kept)) if kept else 0.0,
             cost_per_phone=cost / len(sound),
             log_phones=math.log(len(sound)),
             log_pronunciation=math.log(entry.probability),
             log_list_size=math.log(names.size + 10),
             is_new=name.is_new,
+            log_count=math.log(min(name.mentions, 3)),
+            name_rarity=max(map(self._rarity, name.words)),
             is_possessive=name.words[-1] not in names.words,
+            ending_lead=0.0,
             more_words=len(name.words) - 1,
-            kept_share=kept / len(sound),
+            kept_share=len(kept) / len(sound),
             is_in_lattice=tuple(heard) == name.words,
             heard_posterior=log_posterior,
-            boundary_posterior=math.log(boundaries),
             heard_words=len(heard),
             heard_rarity=sum(map(self._rarity, heard)),
             displaced_certainty=sum(certainty) / len(certainty),
-            displaced_least_certainty=min(certainty),
+            displaces_nothing=not lost,
             displaced_rarity=max(map(self._rarity, lost), default=0.0),
             displaces_name=not names.words.isdisjoint(lost),
+            displaces_other_form=any(self._is_form_of(key, name.words[-1]) for key in lost),
             displaces_same_sound=sum(self._sounds.of_heard(best), ()) == sound,
         )
-        return Candidate(entry, edges, start, end, [self._words[i] for i in covered], cost, evidence)
+        return Candidate(entry, edges, start, end, [self._words[i] for i in covered], score, cost, evidence)
 
     def _is_covered(self, word: int, start: int, end: int) -> bool:
         first, last = self._starts[word], self._ends[word]
         return bool(2 * (min(end, last) - max(start, first)) >= min(last - first, end - start))
+
+    def _is_form_of(self, heard: str, word: str) -> bool:
+        stem = min(heard, word.removesuffix(POSSESSIVE), key=len).rstrip("aeiy")
+        shares_stem = len(stem) > 3 and heard.startswith(stem) and word.startswith(stem)
+        return shares_stem and len(heard) >= len(word) - 2 and self._sounds.pronouncer.knows(heard)
 
     def _keys(self, words: list[int]) -> list[str]:
         vocabulary = self._graph.batch.vocabulary
@@ -164,3 +183,40 @@ class Examiner:
         if not self._ranks:
             return min(1.2 * len(key), math.log(_RARE_RANK))
         return math.log(self._ranks.get(key, _RARE_RANK))
+
+
+def _shortfall(score: float, of_part: float) -> float:
+    return min(max(_CLEAR_LEAD - (score - of_part), 0.0), 2 * _CLEAR_LEAD)
+
+
+def _with_weak_parts(candidates: list[Candidate]) -> list[Candidate]:
+    """So far, only the parts that are on the best path have been counted."""
+    by_word: dict[str, list[Candidate]] = {}
+    for each in candidates:
+        for word in each.entry.name.words:
+            by_word.setdefault(word, []).append(each)
+
+    def weighed(whole: Candidate) -> Candidate:
+        words = whole.entry.name.words
+        shortfalls = [
+            _shortfall(whole.score, part.score)
+            for word in words
+            for part in by_word[word]
+            if part.start < whole.end and whole.start < part.end and set(part.entry.name.words) < set(words)
+        ]
+        weak_part = max([whole.evidence.weak_part, *shortfalls])
+        return whole._replace(evidence=whole.evidence._replace(weak_part=weak_part))
+
+    return [weighed(each) if each.evidence.more_words else each for each in candidates]
+
+
+def _with_ending_leads(candidates: list[Candidate]) -> list[Candidate]:
+    scores = {(" ".join(each.entry.name.words), each.end): each.score for each in candidates}
+
+    def weighed(each: Candidate) -> Candidate:
+        phrase = " ".join(each.entry.name.words)
+        other = phrase.removesuffix(POSSESSIVE) if phrase.endswith(POSSESSIVE) else phrase + POSSESSIVE
+        lead = min(max(each.score - scores.get((other, each.end), each.score), -_CLEAR_LEAD), _CLEAR_LEAD)
+        return each._replace(evidence=each.evidence._replace(ending_lead=lead)) if lead else each
+
+    return list(map(weighed, candidates))

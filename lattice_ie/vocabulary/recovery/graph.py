@@ -70,9 +70,6 @@ class WordGraph:
         edge = np.searchsorted(firsts, np.arange(len(arcs)), "right") - 1
         firsts = firsts[np.bincount(edge, posterior + is_best[arcs], len(firsts)) >= _LEAST_EDGE]
         self._set_edges(arcs[firsts], np.log(of_word[firsts]), sounds)
-        self.occupancy = np.bincount(target, posterior, len(self.position)).clip(_LEAST_ARC, 1.0)
-        """By place: the probability that a word or a pause ends there."""
-        self.occupancy[self.place[batch.topology.state_offsets[:-1]]] = 1.0
 
     def states_at(self, place: int) -> Longs:
         return self._by_place[self._state_offsets[place] : self._state_offsets[place + 1]]
@@ -80,7 +77,7 @@ class WordGraph:
     def _find_places(self) -> None:
         batch = self.batch
         position, lattice = positions(batch, self._key), owners(batch.topology.state_offsets)
-        merges = by_state(batch, [h.timing == "exact" and not h.words_mark_onsets for h in batch.headers])
+        merges = by_state(batch, [header.timing == "exact" for header in batch.headers])
         rank = np.where(merges, position, np.arange(len(position)))
         self._by_place = order = np.lexsort((rank, lattice))
         begins = _begins_run(lattice[order], rank[order])

@@ -1,7 +1,7 @@
 """The names to look for in a recording, as a trie of their pronunciations."""
 
-import heapq
 from collections.abc import Callable
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,13 @@ from lattice_ie.text.keys import match_key
 from lattice_ie.vocabulary.new_words import find_names, find_words
 from lattice_ie.vocabulary.recovery.sounds import Sound, Sounds
 
+POSSESSIVE = "'s"
 _MIN_PHONES = 3  # Anything shorter matches everywhere.
 _MAX_WORDS = 5
 _VARIANTS = 4
 _LONG_LIST = 5000
-"""A list of more words gets one pronunciation for each, and no possessives."""
+"""A list of more names gets one pronunciation for each, and no possessives."""
 _POSSESSIVE_SHARE = 0.08
-_POSSESSIVE = "'s"
 
 
 class Name(NamedTuple):
@@ -27,6 +27,8 @@ class Name(NamedTuple):
     written: tuple[str, ...]
     is_new: bool
     """It has a word that the recogniser lacks, or probably lacks."""
+    mentions: int
+    """In the metadata, of its least mentioned new word."""
 
 
 class Entry(NamedTuple):
@@ -53,12 +55,16 @@ def listed_names(
     texts: list[str], is_known: Callable[[str], bool] | None, in_lexicon: Callable[[str], bool], language: str
 ) -> list[Name]:
     """The new words of the texts, and the whole names that hold one."""
-    written = {match_key(each.word): each.written for each in find_words(texts, is_known, language)}
+    new = {match_key(each.word): each for each in find_words(texts, is_known, language)}
     wholes = [tuple(map(match_key, name)) for name in find_names(texts, language) if len(name) <= _MAX_WORDS]
-    phrases = [(word,) for word in written] + [name for name in wholes if not written.keys().isdisjoint(name)]
-    knows = is_known or in_lexicon
+    phrases = [(word,) for word in new] + [name for name in wholes if not new.keys().isdisjoint(name)]
     return [
-        Name(words, tuple(written.get(word, word) for word in words), not all(map(knows, words)))
+        Name(
+            words,
+            tuple(new[word].written if word in new else word for word in words),
+            not all(map(is_known or in_lexicon, words)),
+            min(new[word].count for word in words if word in new),
+        )
         for words in dict.fromkeys(phrases)
         if all(words)
     ]
@@ -93,41 +99,30 @@ class NameList:
 
 
 def _entries(names: list[Name], sounds: Sounds, language: str) -> list[Entry]:
-    words = list(dict.fromkeys(word for name in names for word in name.words))
-    is_long = len(words) > _LONG_LIST
-    said = dict(zip(words, sounds.of_names(words, 1 if is_long else _VARIANTS), strict=True))
-    entries = [entry for name in names for entry in _ways_to_say(name, said)]
-    entries = [entry for entry in entries if sum(map(len, entry.sounds)) >= _MIN_PHONES]
-    if is_long or language != "en":
-        return entries
-    listed, endings = {name.words for name in names}, _Endings(sounds)
-    owners = (endings.possessive(entry) for entry in entries if "'" not in entry.name.words[-1])
-    return entries + [entry for entry in owners if entry and entry.name.words not in listed]
+    is_long = len(names) > _LONG_LIST
+    shares = dict.fromkeys(names, 1.0)
+    if language == "en" and not is_long:
+        listed = {name.words for name in names}
+        owners = (_possessive(name) for name in names if "'" not in name.words[-1])
+        shares |= {name: _POSSESSIVE_SHARE for name in owners if name.words not in listed}
+    spellings = list(dict.fromkeys(word for name in shares for word in name.written))
+    said = dict(zip(spellings, sounds.of_names(spellings, 1 if is_long else _VARIANTS), strict=True))
+    entries = (entry for name, share in shares.items() for entry in _ways_to_say(name, share, said))
+    return [entry for entry in entries if _is_long_enough(entry)]
 
 
-def _ways_to_say(name: Name, said: dict[str, list[tuple[Sound, float]]]) -> list[Entry]:
-    ways: list[tuple[float, tuple[Sound, ...]]] = [(1.0, ())]
-    for word in name.words:
+def _possessive(name: Name) -> Name:
+    words, written = ((*each[:-1], each[-1] + POSSESSIVE) for each in (name.words, name.written))
+    return name._replace(words=words, written=written)
+
+
+def _ways_to_say(name: Name, share: float, said: dict[str, list[tuple[Sound, float]]]) -> list[Entry]:
+    ways: list[tuple[float, tuple[Sound, ...]]] = [(share, ())]
+    for word in name.written:
         longer = [(p * q, (*before, sound)) for p, before in ways for sound, q in said[word]]
-        ways = heapq.nlargest(_VARIANTS, longer, key=lambda way: way[0])
+        ways = sorted(longer, reverse=True, key=itemgetter(0))[:_VARIANTS]
     return [Entry(name, sounds, probability) for probability, sounds in ways]
 
 
-class _Endings:
-    """How the English possessive sounds, taken from examples so that it holds in any phone set."""
-
-    def __init__(self, sounds: Sounds) -> None:
-        hissing = sounds.of_heard(["bus", "buzz", "wish", "church", "judge"])
-        voiceless = sounds.of_heard(["cap", "cat", "back", "chief", "month"])
-        judges, cats, dogs = sounds.of_heard(["judges", "cats", "dogs"])
-        self._after = {sound[-1:]: judges[-2:] for sound in hissing}
-        self._after |= {sound[-1:]: cats[-1:] for sound in voiceless}
-        self._otherwise = dogs[-1:]
-
-    def possessive(self, entry: Entry) -> Entry | None:
-        name, last = entry.name, entry.sounds[-1]
-        if not (ending := self._after.get(last[-1:], self._otherwise)):
-            return None
-        words, written = ((*each[:-1], each[-1] + _POSSESSIVE) for each in (name.words, name.written))
-        sounds = (*entry.sounds[:-1], last + ending)
-        return Entry(Name(words, written, name.is_new), sounds, entry.probability * _POSSESSIVE_SHARE)
+def _is_long_enough(entry: Entry) -> bool:
+    return sum(map(len, entry.sounds)) >= _MIN_PHONES + entry.name.words[-1].endswith(POSSESSIVE)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from lattice_ie.lattice.batch import LatticeBatch
 from lattice_ie.lattice.posteriors import forward_backward
+from lattice_ie.lattice.reshape import with_spans
 from lattice_ie.lattice.vocabulary import Vocabulary
 from lattice_ie.vocabulary.metadata import Metadata
 from lattice_ie.vocabulary.pronouncer import Pronouncer
@@ -46,8 +47,8 @@ class Recoverer:
         self._names_of = functools.lru_cache(32)(lambda name: self._names_in(tuple(metadata.texts(name))))
 
     def __call__(self, batch: LatticeBatch) -> LatticeBatch:
-        """The batch with the names as further paths, or the batch itself if none was found."""
-        splicer = None
+        """The batch, with its words on their spans, and the names as further paths."""
+        batch, splicer = with_spans(batch), None
         for graph, lattice, kind, candidates in self.candidates(batch):
             for recovery in choose(candidates, probabilities(candidates, self._model.weights[kind])):
                 splicer = splicer or Splicer(graph)
