@@ -1,13 +1,9 @@
 """What each command does: call the library, and write what it gives."""
 
 import os
-import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import fields
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +12,14 @@ import msgspec
 import lattice_ie
 from lattice_ie.cli import tables
 from lattice_ie.cli.console import Console
+from lattice_ie.cli.results import exit_status, guard_inputs, write_results
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import replacing
 
 _TOOL_OPTIONS = ("to", "grammar", "language", "entities", "beam", "posterior", "density", "n")
-_OLDER_RESULTS = (b'{"utterance', b'{"lattices"', b"<svg", b"<?xml")
-_LINES_A_WRITE = 64
 
 
 def extract(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [*call.inputs, call.grammar, call.topic_grammar])
+    guard_inputs(call.output, [*call.inputs, call.grammar, call.topic_grammar])
     results = lattice_ie.extract(
         call.inputs,
         grammar=call.grammar,
@@ -37,45 +31,45 @@ def extract(call: Namespace, console: Console) -> int:
         prune=call.prune,
         **_reading(call, console),
     )
-    return _write(results, tables.extraction_table, call, console)
+    return write_results(results, tables.extraction_table, call, console)
 
 
 def info(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [*call.inputs])
+    guard_inputs(call.output, [*call.inputs])
     options = _reading(call, console)
     if call.summary:
         summary = lattice_ie.summarize(call.inputs, **options)
-        return _write([summary] if summary.lattices else [], tables.summary_table, call, console)
-    return _write(lattice_ie.lattice_info(call.inputs, **options), tables.info_table, call, console)
+        return write_results([summary] if summary.lattices else [], tables.summary_table, call, console)
+    return write_results(lattice_ie.lattice_info(call.inputs, **options), tables.info_table, call, console)
 
 
 def rewrite(call: Namespace, console: Console) -> int:
-    _guard_inputs(Path(call.output), [call.grammar], takes_folder=True)
+    guard_inputs(Path(call.output), [call.grammar], takes_folder=True)
     tool = getattr(lattice_ie, "consensus" if call.command == "ctm" else call.command)
     own = {name: getattr(call, name) for name in _TOOL_OPTIONS if name in call}
-    return _status(tool(call.inputs, call.output, **own, **_reading(call, console)), console)
+    return exit_status(tool(call.inputs, call.output, **own, **_reading(call, console)), console)
 
 
 def draw(call: Namespace, console: Console) -> int:
     output = call.output or "-"
-    _guard_inputs(Path(output), [*call.inputs, call.grammar], takes_folder=True)
+    guard_inputs(Path(output), [*call.inputs, call.grammar], takes_folder=True)
     options = {name: getattr(call, name) for name in ("grammar", "language", "min_posterior", "utterance")}
     drawings = lattice_ie.draw(call.inputs, **options, **_reading(call, console))
-    return _status(lattice_ie.save_drawings(drawings, output, on_failure=console.fail), console)
+    return exit_status(lattice_ie.save_drawings(drawings, output, on_failure=console.fail), console)
 
 
 def wer(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [*call.inputs, call.reference])
+    guard_inputs(call.output, [*call.inputs, call.reference])
     report = msgspec.structs.asdict(
         lattice_ie.score_wer(call.inputs, call.reference, **_reading(call, console))
     )
     if not call.by_utterance:
         del report["by_utterance"]
-    return _write([report], tables.wer_table, call, console)
+    return write_results([report], tables.wer_table, call, console)
 
 
 def compile_(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [call.source, call.words])
+    guard_inputs(call.output, [call.source, call.words])
     grammar = lattice_ie.compile_grammar(call.source, words=call.words, labels=call.labels)
     grammar.save(call.output)
     shown = ", ".join(grammar.types[:10]) + (", ..." if len(grammar.types) > 10 else "")
@@ -84,14 +78,14 @@ def compile_(call: Namespace, console: Console) -> int:
 
 
 def apply(call: Namespace, console: Console) -> int:
-    _guard_inputs(call.output, [call.grammar])
+    guard_inputs(call.output, [call.grammar])
     lines = list(map(os.fsencode, call.sentences)) or sys.stdin.buffer.read().splitlines()
     try:
         sentences = [line.decode("utf-8-sig") for line in lines]
     except UnicodeDecodeError as error:
         raise LatticeIEError(f"The sentence {error.object[:60]!r} is not UTF-8 text.") from None
     results = lattice_ie.apply_grammar(call.grammar, sentences, all_candidates=call.all)
-    return _write(results, tables.extraction_table, call, console)
+    return write_results(results, tables.extraction_table, call, console)
 
 
 def test(call: Namespace, console: Console) -> int:
@@ -119,46 +113,5 @@ def _reading(call: Namespace, console: Console) -> dict[str, Any]:
     kinds = (lattice_ie.ReadOptions, lattice_ie.RefineOptions)
     options = {field.name: getattr(call, field.name) for kind in kinds for field in fields(kind)}
     files = [value for name, value in options.items() if isinstance(value, str) and name != "input_format"]
-    _guard_inputs(Path(call.output or "-"), [*files], takes_folder=True)
+    guard_inputs(Path(call.output or "-"), [*files], takes_folder=True)
     return options | {"jobs": call.jobs, "on_failure": console.fail, "on_progress": console.progress}
-
-
-def _guard_inputs(output: Path | None, inputs: list[str | None], takes_folder: bool = False) -> None:
-    if output and output.is_dir() and not takes_folder:
-        raise LatticeIEError(f"{output}: is a folder. -o takes a file.")
-    if not output or not output.is_file() or not output.stat().st_size:
-        return
-    with output.open("rb") as file:
-        is_older_result = file.read(13).startswith(_OLDER_RESULTS)
-    for path in (Path(re.sub(r"^[a-z,]*(ark|scp)[a-z,]*:", "", each)).resolve() for each in inputs if each):
-        if path == output.resolve() or (output.resolve().is_relative_to(path) and not is_older_result):
-            raise LatticeIEError(f"{output}: is among the inputs, and -o would overwrite it.")
-
-
-def _write(
-    results: Iterable[Any], table: Callable[[Iterable[Any]], Iterator[str]], call: Namespace, console: Console
-) -> int:
-    """Write the results and return the exit code. If there are none, an older output file is left alone."""
-    stream = iter(results)
-    first = list(islice(stream, 1))
-    if not first:
-        return 2
-    lines: Iterator[bytes] = map(msgspec.json.encode, chain(first, stream))
-    if call.format == "table":
-        lines = map(str.encode, table(chain(first, stream)))
-    on_terminal = call.output is None and sys.stdout.isatty()
-    with replacing(call.output) if call.output else nullcontext(sys.stdout.buffer) as output:
-        while block := list(islice(lines, 1 if on_terminal else _LINES_A_WRITE)):
-            if on_terminal:
-                console.clear_bar()
-            output.write(b"\n".join(block) + b"\n")
-            output.flush()
-    return _status(len(first), console)
-
-
-def _status(n_written: int, console: Console) -> int:
-    if not n_written:
-        return 2
-    if console.failures:
-        console.say(f"{console.failures} of the files or utterances failed; the rest were written")
-    return 1 if console.failures else 0

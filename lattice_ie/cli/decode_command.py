@@ -27,7 +27,7 @@ def add_parsers(commands: Any) -> None:
 
 
 def _decode(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.commands import _status
+    from lattice_ie.cli.results import exit_status
 
     count = lattice_ie.decode(
         call.audio,
@@ -38,4 +38,4 @@ def _decode(call: Namespace, console: Console) -> int:
         on_failure=console.fail,
         on_progress=console.progress,
     )
-    return _status(count, console)
+    return exit_status(count, console)

@@ -33,9 +33,9 @@ def add_parsers(commands: Any) -> None:
 
 
 def _pronounce(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.commands import _guard_inputs, _write
+    from lattice_ie.cli.results import guard_inputs, write_results
 
-    _guard_inputs(call.output, [call.lexicon, call.pronouncer])
+    guard_inputs(call.output, [call.lexicon, call.pronouncer])
     lines = list(map(os.fsencode, call.words)) or sys.stdin.buffer.read().splitlines()
     try:
         words = [word for line in lines if (word := line.decode("utf-8-sig").strip())]
@@ -50,14 +50,14 @@ def _pronounce(call: Namespace, console: Console) -> int:
             f"{word[:60]!r} has no pronunciation: the lexicon cannot sound its letters, or it is too long"
         )
     said = (result for result in results if result.pronunciations)
-    return _write(said, _table, call, console) or int(bool(failed))
+    return write_results(said, _table, call, console) or int(bool(failed))
 
 
 def _train(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.commands import _guard_inputs
+    from lattice_ie.cli.results import guard_inputs
 
     for output in (call.output, call.fst):
-        _guard_inputs(output, [call.lexicon])
+        guard_inputs(output, [call.lexicon])
     if call.fst and call.fst.resolve() == call.output.resolve():
         raise LatticeIEError("-o and --fst name the same file.")
     pronouncer = lattice_ie.train_pronouncer(call.lexicon)

@@ -16,8 +16,7 @@ from lattice_ie.lattice.batch import LatticeBatch, States, Topology, owners, tak
 from lattice_ie.lattice.posteriors import log_weights, viterbi
 from lattice_ie.lattice.vocabulary import NO_WORD
 
-_MAX_WALKERS = 16_000_000
-_MAX_OUTPUT_ARCS = 20_000_000
+_MAX_ROOM = 20_000_000
 _MAX_STEPS = 2_000_000_000
 _ROUNDING = 1e-6
 _WALKER = record_type(weight=np.float64, state=np.int32, parent=np.int32, arc=np.int32)
@@ -54,17 +53,18 @@ def ranked_paths(batch: LatticeBatch, symbol: Ints, n: int) -> tuple[LatticeBatc
     topology, (weight, final) = batch.topology, log_weights(batch)
     graph = _Graph(*topology[1::2], symbol, weight, final, viterbi(topology, weight, final))
     n_symbols = int(symbol.max(initial=0)) + 1
+    room = min(_MAX_ROOM, 1_000_000 + 8 * n * len(final))
     space = _Space(
-        scratch(_MAX_WALKERS, _WALKER),
-        scratch(_MAX_WALKERS, _QUEUED),
+        scratch(room, _WALKER),
+        scratch(room, _QUEUED),
         np.empty(n + 1, _QUEUED),
         np.empty(len(final) + 1, _QUEUED),
         np.zeros(len(final), np.int32),
         np.full(n_symbols, -np.inf),
         np.empty(n_symbols + 1, np.int32),
     )
-    arcs, states = scratch(_MAX_OUTPUT_ARCS, np.intp), scratch(_MAX_OUTPUT_ARCS, np.intp)
-    state_offsets, first_paths = scratch(_MAX_OUTPUT_ARCS, np.int32), np.zeros(len(batch) + 1, np.int32)
+    arcs, states = scratch(room, np.intp), scratch(room, np.intp)
+    state_offsets, first_paths = scratch(room, np.int32), np.zeros(len(batch) + 1, np.int32)
     _search(graph, topology.state_offsets, n, space, arcs, states, state_offsets, first_paths)
     origin = owners(first_paths)
     state_offsets = state_offsets[: len(origin) + 1]

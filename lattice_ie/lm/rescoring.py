@@ -32,7 +32,6 @@ from lattice_ie.lm.ngrams import BEGIN, END
 
 ARCS_A_LATTICE = 2_000_000
 """A lattice that would grow beyond this keeps only the best histories at each state."""
-_MAX_ARCS = 24_000_000
 _SKIPPED = -2
 _NONE = -1
 _TOKEN = record_type(id=np.int32, log_share=np.float32)
@@ -91,19 +90,13 @@ class Rescorer:
         self._models = [_Tokens(each, vocabulary) for each in (model, old) if each]
         self._blend = blend or Blend()
         self._beam = beam
+        self._local = threading.local()
 
     def __call__(self, batch: LatticeBatch) -> LatticeBatch:
         scorers = [tokens.scorer() for tokens in self._models]
         is_bare = np.array([header.lacks_lm for header in batch.headers])
         batch = self._ready(batch, is_bare, scorers[0].tokens)
-        room = max(_MAX_ARCS, 2 * len(batch.arcs.word))
-        work = _Work(
-            scratch(room, _SPLIT),
-            np.zeros(1 << (len(batch.arcs.word) + 1024).bit_length(), np.int32),
-            np.full(len(batch.states.time), _NONE, np.int32),
-            Topology(np.zeros(len(batch) + 1, np.int32), *(scratch(room + 1, np.int32) for _ in range(3))),
-            *(scratch(room, dtype) for dtype in (np.intp, np.intp, float, float)),
-        )
+        work = self._work(batch)
         scales = np.array([header.lm_scale for header in batch.headers])
         has_old = ~is_bare & (len(scorers) == 2)
         weights = np.where(is_bare, 1.0, self._blend.weight)
@@ -126,6 +119,23 @@ class Rescorer:
         topology = Topology(*(column[:size].copy() for column, size in zip(work.built, sizes, strict=True)))
         batch = replace(batch, topology=topology, arcs=arcs, states=states)
         return batch if is_whole else restricted(batch, np.ones(n_arcs, bool), states.is_final)
+
+    def _work(self, batch: LatticeBatch) -> _Work:
+        """A thread keeps its space from batch to batch, as touching new memory costs as much as the work."""
+        n_arcs = len(batch.arcs.word)
+        room, work = ARCS_A_LATTICE + 4 * n_arcs + len(batch.states.time), getattr(self._local, "work", None)
+        if work is None or len(work.splits) < room:
+            room += ARCS_A_LATTICE // 2
+            none, types = np.empty(0, np.int32), (np.intp, np.intp, float, float)
+            built = Topology(none, *(scratch(room + 1, np.int32) for _ in range(3)))
+            work = self._local.work = _Work(
+                scratch(room, _SPLIT), none, none, built, *(scratch(room, each) for each in types)
+            )
+        return work._replace(
+            buckets=np.zeros(4 << (n_arcs + 1024).bit_length(), np.int32),
+            first_split=np.full(len(batch.states.time), _NONE, np.int32),
+            built=work.built._replace(state_offsets=np.zeros(len(batch) + 1, np.int32)),
+        )
 
     def _ready(self, batch: LatticeBatch, is_bare: Any, tokens: Records) -> LatticeBatch:
         """With the graph costs that the model's are added to."""

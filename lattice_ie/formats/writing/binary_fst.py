@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lattice_ie.formats.kaldi_binary import MAGIC
+from lattice_ie.formats.openfst_binary import SYMBOLS_MAGIC
 from lattice_ie.formats.writing.cells import Cells, packed
 from lattice_ie.jit import Bytes, Floats, Ints, Longs, inlined, kernel, unsigned, wide
 from lattice_ie.lattice.batch import Topology
@@ -25,9 +26,25 @@ class Weights(NamedTuple):
     frame_count: Ints = np.empty(0, np.int32)
 
 
+def counted(text: bytes) -> bytes:
+    return struct.pack("<i", len(text)) + text
+
+
+def symbol_table(name: str, symbols: dict[int, str]) -> bytes:
+    head = (
+        struct.pack("<i", SYMBOLS_MAGIC)
+        + counted(name.encode())
+        + struct.pack("<qq", max(symbols) + 1, len(symbols))
+    )
+    pairs = (
+        counted(text.encode(errors="replace")) + struct.pack("<q", label) for label, text in symbols.items()
+    )
+    return head + b"".join(pairs)
+
+
 def preamble(arc_type: int, flags: int = 0) -> bytes:
     """A header, up to the start state. The count of states follows, and then that of arcs, which is 0."""
-    names = b"".join(struct.pack("<i", len(name)) + name for name in (b"vector", _NAMES[arc_type]))
+    names = counted(b"vector") + counted(_NAMES[arc_type])
     return MAGIC + names + struct.pack("<iiQq", _VERSION, flags, _EXPANDED_AND_MUTABLE, 0)
 
 

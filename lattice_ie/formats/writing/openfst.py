@@ -5,8 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from lattice_ie.formats.openfst_binary import HAS_INPUT_SYMBOLS, HAS_OUTPUT_SYMBOLS, SYMBOLS_MAGIC
-from lattice_ie.formats.writing.binary_fst import STANDARD, Weights, counts, encode_fsts, preamble
+from lattice_ie.formats.openfst_binary import HAS_INPUT_SYMBOLS, HAS_OUTPUT_SYMBOLS
+from lattice_ie.formats.writing.binary_fst import (
+    STANDARD,
+    Weights,
+    counted,
+    counts,
+    encode_fsts,
+    preamble,
+    symbol_table,
+)
 from lattice_ie.formats.writing.cells import Cells, blobs, decimals, join, strings
 from lattice_ie.formats.writing.labels import EPSILON, token
 from lattice_ie.formats.writing.writer import Faults, Page, Writer, final_states, local_states
@@ -31,7 +39,7 @@ class BinaryWriter(Writer):
 
     def keys(self, page: Page) -> Cells:
         keys = [key.encode(errors="backslashreplace") for key in page.keys]
-        return blobs([_counted(key) * self.setting.is_table for key in keys])
+        return blobs([counted(key) * self.setting.is_table for key in keys])
 
     def encode(self, page: Page, faults: Faults) -> Cells:
         batch, (weight, final) = page.batch, log_weights(page.batch)
@@ -86,21 +94,10 @@ class ArchiveTextWriter(TextWriter):
     is_always_table = True
 
 
-def _counted(text: bytes) -> bytes:
-    return struct.pack("<i", len(text)) + text
-
-
 def _symbol_tables(batch: LatticeBatch, words: Ints) -> Cells:
     """For each lattice, the words that it uses."""
     written, tables = batch.vocabulary.written, []
     for first, end in pairwise(batch.topology.first_arcs.tolist()):
         used = np.union1d(words[first:end], [0]).tolist()
-        spellings = (token(written[word] or EPSILON).encode(errors="replace") for word in used)
-        pairs = (_counted(text) + struct.pack("<q", word) for text, word in zip(spellings, used, strict=True))
-        head = (
-            struct.pack("<i", SYMBOLS_MAGIC)
-            + _counted(b"words")
-            + struct.pack("<qq", used[-1] + 1, len(used))
-        )
-        tables.append(head + b"".join(pairs))
+        tables.append(symbol_table("words", {word: token(written[word] or EPSILON) for word in used}))
     return blobs(tables)

@@ -1,12 +1,18 @@
 """A joint-sequence model as an OpenFst transducer from letters to phones."""
 
-import struct
 from itertools import zip_longest
 
 import numpy as np
 
-from lattice_ie.formats.openfst_binary import HAS_INPUT_SYMBOLS, HAS_OUTPUT_SYMBOLS, SYMBOLS_MAGIC
-from lattice_ie.formats.writing.binary_fst import STANDARD, Weights, counts, encode_fsts, preamble
+from lattice_ie.formats.openfst_binary import HAS_INPUT_SYMBOLS, HAS_OUTPUT_SYMBOLS
+from lattice_ie.formats.writing.binary_fst import (
+    STANDARD,
+    Weights,
+    counts,
+    encode_fsts,
+    preamble,
+    symbol_table,
+)
 from lattice_ie.formats.writing.cells import join
 from lattice_ie.formats.writing.labels import EPSILON
 from lattice_ie.jit import Ints
@@ -84,6 +90,4 @@ def _label_pairs(model: JointModel, letters: list[str], phones: list[str]) -> tu
 
 
 def _symbol_table(name: str, symbols: list[str]) -> bytes:
-    title, *texts = (struct.pack("<i", len(text)) + text for text in map(str.encode, [name, *symbols]))
-    head = struct.pack("<i", SYMBOLS_MAGIC) + title + struct.pack("<qq", len(texts), len(texts))
-    return head + b"".join(text + struct.pack("<q", label) for label, text in enumerate(texts))
+    return symbol_table(name, dict(enumerate(symbols)))

@@ -1,0 +1,60 @@
+"""Writing a command's results, without harm to its inputs."""
+
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lattice_ie.cli.console import Console
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import replacing
+
+_OLDER_RESULTS = (b'{"utterance', b'{"lattices"', b"<svg", b"<?xml")
+_LINES_A_WRITE = 64
+
+
+def guard_inputs(output: Path | None, inputs: list[str | None], takes_folder: bool = False) -> None:
+    if output and output.is_dir() and not takes_folder:
+        raise LatticeIEError(f"{output}: is a folder. -o takes a file.")
+    if not output or not output.is_file() or not output.stat().st_size:
+        return
+    with output.open("rb") as file:
+        is_older_result = file.read(13).startswith(_OLDER_RESULTS)
+    for path in (Path(re.sub(r"^[a-z,]*(ark|scp)[a-z,]*:", "", each)).resolve() for each in inputs if each):
+        if path == output.resolve() or (output.resolve().is_relative_to(path) and not is_older_result):
+            raise LatticeIEError(f"{output}: is among the inputs, and -o would overwrite it.")
+
+
+def write_results(
+    results: Iterable[Any], table: Callable[[Iterable[Any]], Iterator[str]], call: Namespace, console: Console
+) -> int:
+    """Write the results and return the exit code. If there are none, an older output file is left alone."""
+    stream = iter(results)
+    first = list(islice(stream, 1))
+    if not first:
+        return 2
+    lines: Iterator[bytes] = map(msgspec.json.encode, chain(first, stream))
+    if call.format == "table":
+        lines = map(str.encode, table(chain(first, stream)))
+    on_terminal = call.output is None and sys.stdout.isatty()
+    with replacing(call.output) if call.output else nullcontext(sys.stdout.buffer) as output:
+        while block := list(islice(lines, 1 if on_terminal else _LINES_A_WRITE)):
+            if on_terminal:
+                console.clear_bar()
+            output.write(b"\n".join(block) + b"\n")
+            output.flush()
+    return exit_status(len(first), console)
+
+
+def exit_status(n_written: int, console: Console) -> int:
+    if not n_written:
+        return 2
+    if console.failures:
+        console.say(f"{console.failures} of the files or utterances failed; the rest were written")
+    return 1 if console.failures else 0
