@@ -30,6 +30,8 @@ class Context:
         """The formats whose word ids can do without a table in this job."""
         self.will_rescore = False
         """So lattices may come without LM scores."""
+        self.adds_words = False
+        """So a word table that is written with the lattices may grow."""
         self.vocabulary = Vocabulary()
         self.spellings = Spellings()
         self.data = None if options.data is None else DataFolder(Path(options.data))

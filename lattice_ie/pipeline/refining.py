@@ -44,6 +44,7 @@ def refining_steps(options: RefineOptions, context: Context, language: str) -> l
         steps.append(Rescorer(open_model(options.lm), context.vocabulary, old=old, blend=blend))
         context.will_rescore = True
     if options.metadata is not None:
+        context.adds_words = True
         steps += [
             LatticeBatch.aligned,
             _recoverer(Path(options.metadata), options.lexicon, context, language),

@@ -145,7 +145,8 @@ def _run(
 
     def output_format() -> str:
         own = reader.first_format or ""
-        return choose_format(to, "slf" if is_consensus and own.startswith("k2") else own, destination)
+        loses_tokens = own.startswith("k2") and (is_consensus or reader.context.adds_words)
+        return choose_format(to, "slf" if loses_tokens else own, destination)
 
     def stage(batch: LatticeBatch) -> list[Page]:
         page, needs = change(with_posteriors_as_costs(batch)), writer_of(output_format()).needs

@@ -248,3 +248,22 @@ def test_a_piped_ctc_decode_and_the_consensus_of_k2_keep_their_setup(reference_d
     assert (info.acoustic_scale, info.frame_shift, info.timing) == (1, 0.02, "exact")
     lattice_ie.consensus(reference_data / "formats/k2/wav2vec2/LJ001-0002.fsa.pt", tmp_path / "out")
     assert next(lattice_ie.lattice_info(tmp_path / "out")).timing == "exact"
+
+
+def test_recovered_words_extend_the_table(reference_data, write, tmp_path):
+    folder, names = reference_data / "formats/kaldi/wav2vec2", write("names.txt", "Schoeffer\nSweynheim\n")
+    assert lattice_ie.convert(folder, tmp_path / "out", metadata=names) == 32
+    old, new = (
+        (each).read_text().splitlines() for each in (folder / "words.txt", tmp_path / "out.words.txt")
+    )
+    assert new[: len(old)] == old and len(new) > len(old)
+    wanted = [info.text for info in lattice_ie.lattice_info(folder, metadata=names)]
+    assert [info.text for info in lattice_ie.lattice_info(tmp_path / "out")] == wanted
+    assert "schoeffer" in " ".join(wanted).lower()
+
+
+def test_new_ids_do_not_depend_on_threads(write, tmp_path):
+    options = {"to": "kaldi", "metadata": SAMPLE / "bulletin.txt"}
+    for jobs in (1, 2):
+        lattice_ie.convert([SAMPLE / "lattices"] * 4, tmp_path / f"{jobs}", jobs=jobs, **options)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()

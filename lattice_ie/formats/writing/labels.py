@@ -14,6 +14,7 @@ from lattice_ie.lattice.vocabulary import NO_WORD, Vocabulary
 from lattice_ie.text.keys import match_key
 
 EPSILON = "<eps>"
+_UNUSED = MISSING - 1
 _SPACE = re.compile(r"[\s\0- ]")
 
 
@@ -23,24 +24,32 @@ def token(text: str) -> str:
 
 
 class Labels:
-    """Ids are those of `table`, or without one the vocabulary's own."""
+    """Ids are those of `table`.
 
-    def __init__(self, vocabulary: Vocabulary, table: SymbolTable | None) -> None:
+    With none, or if it `may_grow`, a new word takes the next when it is first used.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, table: SymbolTable | None, may_grow: bool) -> None:
         self._vocabulary = vocabulary
         self.table = table
-        self._ids = np.zeros(1, np.int32)
+        self.added: dict[int, str] = {} if table else {0: EPSILON}
+        self._next_id = (table.last_id + 1 if table.path and may_grow else None) if table else 1
+        self._ids = np.array([NO_WORD], np.int32)
         self._id_of_word = {word: number for number, word in table.symbols.items()} if table else {}
         self._id_of_key: dict[str, int] = {}
         self._spellings: dict[Callable[[str], str], tuple[list[str], Cells]] = {}
 
     def ids(self, words: Ints) -> Ints:
         """MISSING for a word that the table lacks."""
-        if self.table is None:
-            return words
-        new = range(len(self._ids), len(self._vocabulary.key_of_word))
-        if new:
-            self._ids = np.append(self._ids, np.array(list(map(self._find, new)), np.int32))
-        return look_up(self._ids, words)
+        n_new = len(self._vocabulary.key_of_word) - len(self._ids)
+        self._ids = np.append(self._ids, np.full(n_new, _UNUSED, np.int32)) if n_new else self._ids
+        ids = look_up(self._ids, words)
+        if ids.min(initial=0) == _UNUSED:
+            rows = np.flatnonzero(ids == _UNUSED)
+            new = list(dict.fromkeys(words[rows].tolist()))
+            self._ids[new] = list(map(self._number, new))
+            ids[rows] = self._ids[words[rows]]
+        return ids
 
     def spelled(self, words: Ints, spell: Callable[[str], str] = token, epsilon: str = EPSILON) -> Cells:
         texts, cells = self._spellings.get(spell) or ([epsilon], strings([epsilon]))
@@ -50,13 +59,21 @@ class Labels:
             self._spellings[spell] = texts, cells
         return cells.take(words)
 
-    def own_table(self) -> bytes:
-        words = [EPSILON, *map(token, self._vocabulary.written[1:])]
-        return "".join(f"{word} {number}\n" for number, word in enumerate(words)).encode(errors="replace")
+    def grown_table(self) -> bytes:
+        symbols = (self.table.symbols if self.table else {}) | self.added
+        return "".join(f"{word} {number}\n" for number, word in symbols.items()).encode(errors="replace")
 
     def complaint(self, word: int) -> str:
         table = self.table.path if self.table and self.table.path else Path("the first input's ids")
         return f"has the word {self._vocabulary.surface[word]!r}, which is not in {table}."
+
+    def _number(self, word: int) -> int:
+        number = self._find(word) if self.table else MISSING
+        if number == MISSING and self._next_id is not None:
+            spelling = token(self._vocabulary.written[word])
+            number = self._id_of_word.setdefault(spelling, self._next_id)
+            self.added[number], self._next_id = spelling, max(self._next_id, number + 1)
+        return number
 
     def _find(self, word: int) -> int:
         """By spelling, or failing that by match key. A filler that has no id is an epsilon."""

@@ -16,7 +16,6 @@ from lattice_ie.formats.writing.binary_fst import (
     symbol_table,
 )
 from lattice_ie.formats.writing.cells import Cells, blobs, decimals, join, strings
-from lattice_ie.formats.writing.labels import EPSILON, token
 from lattice_ie.formats.writing.writer import Faults, Page, Writer, final_states, local_states
 from lattice_ie.jit import Ints
 from lattice_ie.lattice.batch import LatticeBatch
@@ -44,10 +43,10 @@ class BinaryWriter(Writer):
     def encode(self, page: Page, faults: Faults) -> Cells:
         batch, (weight, final) = page.batch, log_weights(page.batch)
         inputs = self.ids(batch, faults)
-        outputs = inputs if page.outputs is None else page.outputs
+        outputs = inputs if page.outputs is None else self.labels.ids(page.outputs)
         head = [preamble(STANDARD), counts(batch.topology)]
         if self.labels.table is None:
-            tables = (_symbol_tables(batch, each) for each in (inputs, outputs))
+            tables = (_symbol_tables(batch, each, self.labels.added) for each in (inputs, outputs))
             head = [preamble(STANDARD, HAS_INPUT_SYMBOLS | HAS_OUTPUT_SYMBOLS), head[1], *tables]
         heads, weights = join(self.keys(page), *head), (Weights(-weight), Weights(-final))  # type: ignore[arg-type]
         return encode_fsts(
@@ -94,10 +93,8 @@ class ArchiveTextWriter(TextWriter):
     is_always_table = True
 
 
-def _symbol_tables(batch: LatticeBatch, words: Ints) -> Cells:
+def _symbol_tables(batch: LatticeBatch, ids: Ints, symbols: dict[int, str]) -> Cells:
     """For each lattice, the words that it uses."""
-    written, tables = batch.vocabulary.written, []
-    for first, end in pairwise(batch.topology.first_arcs.tolist()):
-        used = np.union1d(words[first:end], [0]).tolist()
-        tables.append(symbol_table("words", {word: token(written[word] or EPSILON) for word in used}))
-    return blobs(tables)
+    bounds = pairwise(batch.topology.first_arcs.tolist())
+    used = (np.union1d(ids[first:end], [0]).tolist() for first, end in bounds)
+    return blobs([symbol_table("words", {number: symbols[number] for number in each}) for each in used])

@@ -95,8 +95,8 @@ def _leave_notes(writer: Writer, destination: Destination, context: Context) -> 
             context.warn_once("output", f"must be read with {options}. Beside a file, that would be noted.")
         return
     path, words = path.resolve(), table.path if table else None
-    if table is None:
+    if writer.labels.added:
         words = companion_of(path, "words.txt")
         with replacing(words) as file:
-            file.write(writer.labels.own_table())
+            file.write(writer.labels.grown_table())
     write_companion(path, words=words and str(words), **writer.notes)

@@ -57,7 +57,8 @@ class Writer:
         context, origin = setting.context, setting.first.origin
         path = Path(context.options.words) if context.options.words else origin.words
         has_table = self.holds_ids and (path or origin.holds_ids) and not setting.writes_tags
-        self.labels = Labels(context.vocabulary, context.symbol_table(path) if has_table else None)
+        table = context.symbol_table(path) if has_table else None
+        self.labels = Labels(context.vocabulary, table, context.adds_words and setting.has_companion)
         self.notes: dict[str, Any] = {}
         """For the companion."""
         if self.spells and not self.can_spell:
