@@ -13,8 +13,8 @@ from lattice_ie.text.keys import is_silence, without_variant
 
 
 class _Record(msgspec.Struct):
-    text: str = ""
-    tokens: list[str] = []
+    text: str | None = None
+    tokens: list[str] | None = None
 
 
 def read_sentences(paths: Iterable[Path]) -> Iterator[str]:
@@ -28,7 +28,9 @@ def read_sentences(paths: Iterable[Path]) -> Iterator[str]:
                 text = line.decode()
                 if is_json:
                     record = decoder.decode(line)
-                    text = record.text or " ".join(record.tokens)
+                    if record.text is None and record.tokens is None:
+                        raise msgspec.DecodeError("it has neither text nor tokens")
+                    text = record.text or " ".join(record.tokens or ())
             except UnicodeDecodeError:
                 raise InputError(
                     str(path), f"line {number} is not UTF-8 text. Save the file as UTF-8."

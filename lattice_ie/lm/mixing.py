@@ -35,9 +35,11 @@ def mix(models: Sequence[LanguageModel], weights: Sequence[float]) -> Ngrams:
     return renormalized(Ngrams(words, orders))
 
 
-def fit_weights(models: Sequence[LanguageModel], sentences: Sequence[Sequence[str]]) -> Floats:
+def fit_weights(
+    models: Sequence[LanguageModel], sentences: Sequence[Sequence[str]], folds: bool = False
+) -> Floats:
     """Those under which the sentences are most probable. Words that no model knows have no say."""
-    scores = (model.word_scores(sentences) for model in models)
+    scores = (model.word_scores(sentences, folds) for model in models)
     probabilities = np.array(
         [np.where(is_known, np.exp(log_probs), 0.0) for log_probs, is_known, _ in scores]
     )

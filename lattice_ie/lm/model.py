@@ -69,7 +69,9 @@ class LanguageModel:
         """The model with these words added to their classes. Nothing is compiled again."""
         for word, (token, _) in members.items():
             if token not in self.word_ids:
-                raise LatticeIEError(f"{word!r} is of the class {token}, which the language model lacks.")
+                raise LatticeIEError(
+                    f"{word!r} is of the class {token}, which the model lacks. See its .classes file."
+                )
         return replace(self, members=self.members | members)
 
     def token_of(self, word: str, folds: bool = True) -> tuple[int, float] | None:

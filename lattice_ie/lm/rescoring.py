@@ -1,7 +1,7 @@
 """Rescoring: each state is split by the histories that the models can tell apart."""
 
-import logging
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ ARCS_A_LATTICE = 2_000_000
 """A lattice that would grow beyond this keeps only the best histories at each state."""
 _SKIPPED = -2
 _NONE = -1
-_TOKEN = record_type(id=np.int32, log_share=np.float32)
+_TOKEN = record_type(id=np.int32, log_share=np.float32, is_known=np.bool_)
 _SPLIT = record_type(
     best=np.float64,  # The weight of the best way here.
     state=np.int32,
@@ -85,16 +85,20 @@ class Rescorer:
         old: LanguageModel | None = None,
         blend: Blend | None = None,
         beam: float = np.inf,
+        warn: Callable[[str, str], object] = lambda source, warning: None,
     ) -> None:
         """A history that is `beam` behind the best at its state is dropped, whatever the budget."""
         self._models = [_Tokens(each, vocabulary) for each in (model, old) if each]
         self._blend = blend or Blend()
         self._beam = beam
         self._local = threading.local()
+        self._warn = warn
+        self._is_closed = model.unknown[0] == NO_ID
 
     def __call__(self, batch: LatticeBatch) -> LatticeBatch:
         scorers = [tokens.scorer() for tokens in self._models]
         is_bare = np.array([header.lacks_lm for header in batch.headers])
+        self._advise(batch, is_bare)
         batch = self._ready(batch, is_bare, scorers[0].tokens)
         work = self._work(batch)
         scales = np.array([header.lm_scale for header in batch.headers])
@@ -119,6 +123,24 @@ class Rescorer:
         topology = Topology(*(column[:size].copy() for column, size in zip(work.built, sizes, strict=True)))
         batch = replace(batch, topology=topology, arcs=arcs, states=states)
         return batch if is_whole else restricted(batch, np.ones(n_arcs, bool), states.is_final)
+
+    def _advise(self, batch: LatticeBatch, is_bare: Any) -> None:
+        (new, *old), replaces = self._models, len(self._models) == 2 or self._blend.weight != 1
+        if new.lacked and self._is_closed:
+            self._warn(
+                "--lm",
+                f"has no <unk>, so it all but rules out the words that it lacks, such as {new.lacked!r}.",
+            )
+        if old and old[0].lacked:
+            self._warn(
+                "--old-lm", f"lacks words such as {old[0].lacked!r}, so they keep the scores that they have."
+            )
+        if replaces and is_bare.any():
+            self._warn("--old-lm and --lm-weight", "do not apply to lattices that have no LM scores.")
+        if not replaces and batch.arcs.graph_cost[by_arc(batch, ~is_bare)].any():
+            self._warn(
+                "--lm", "is added to the scores that the lattices have. To replace theirs, pass --old-lm."
+            )
 
     def _work(self, batch: LatticeBatch) -> _Work:
         """A thread keeps its space from batch to batch, as touching new memory costs as much as the work."""
@@ -159,9 +181,10 @@ class _Tokens:
     def __init__(self, model: LanguageModel, vocabulary: Vocabulary) -> None:
         self._model = model
         self._vocabulary = vocabulary
-        self._tokens = np.array([model.token_of(END, folds=False) or (_SKIPPED, 0.0)], _TOKEN)
+        self._tokens = np.array([(*(model.token_of(END, folds=False) or (_SKIPPED, 0.0)), True)], _TOKEN)
         self._lock = threading.Lock()
-        self._has_warned = False
+        self.lacked: str | None = None
+        """A word that has been met and that the model does not know."""
 
     def scorer(self) -> _Scorer:
         with self._lock:
@@ -169,19 +192,18 @@ class _Tokens:
                 self._tokens = np.insert(self._tokens, -1, np.array(list(map(self._token, new)), _TOKEN))
             return _Scorer(self._model.automaton, self._tokens, self._model.start)
 
-    def _token(self, word: int) -> tuple[int, float]:
+    def _token(self, word: int) -> tuple[int, float, bool]:
         """A filler is scored only if the model has it."""
         spelling, model = self._vocabulary.surface[word], self._model
         if self._vocabulary.key_of_word[word] == NO_WORD:
-            is_listed = spelling not in ("", BEGIN, END)
-            names = (spelling, spelling.lower(), spelling.upper()) if is_listed else ()
-            return next(filter(None, (model.token_of(name, folds=False) for name in names)), (_SKIPPED, 0.0))
-        token = model.token_of(spelling) or model.unknown
-        if token[0] == NO_ID and not self._has_warned:
-            self._has_warned = True
-            warning = "the LM has no <unk>, so it all but rules out the words that it lacks, such as %r."
-            logging.getLogger("lattice_ie").warning(warning, spelling)
-        return token
+            names = () if spelling in ("", BEGIN, END) else (spelling, spelling.lower(), spelling.upper())
+            return *next(
+                filter(None, (model.token_of(name, folds=False) for name in names)), (_SKIPPED, 0.0)
+            ), True
+        token = model.token_of(spelling)
+        if token is None:
+            self.lacked = self.lacked or spelling
+        return *(token or model.unknown), token is not None
 
 
 @kernel
@@ -253,6 +275,8 @@ def _cost(
     log_prob, history = _log_prob(new, words[0], history)
     if not uses_old:
         return -share * log_prob, history, ROOT
+    if not old.tokens[unsigned(words[1])]["is_known"]:  # Its score came from elsewhere, and stays.
+        return 0.0, history, ROOT
     old_log_prob, old_history = _log_prob(old, words[1], old_history)
     if share < 1.0:
         log_prob = np.logaddexp(log_prob + np.log(share), old_log_prob + np.log(1.0 - share))

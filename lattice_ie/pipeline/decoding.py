@@ -93,7 +93,7 @@ def _warn_if_unused(metadata: Metadata, clips: list[Clip | InputError], path: Pa
 def _tasks(clips: list[Clip | InputError], metadata: Metadata) -> Iterator[_Task | InputError]:
     @lru_cache(maxsize=16)
     def additions_of(names: tuple[str, ...]) -> Additions:
-        additions = additions_for(sum((metadata.recordings[name] for name in names), metadata.shared))
+        additions = additions_for(metadata.texts(*names))
         if left_out := additions.unpronounced:
             _LOG.warning("new words left out, having no English pronunciation: %s", ", ".join(left_out[:10]))
         return additions

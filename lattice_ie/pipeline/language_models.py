@@ -13,9 +13,9 @@ from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike, as_paths
 from lattice_ie.formats.symbols import read_symbols
 from lattice_ie.lm.automaton import LN_10
-from lattice_ie.lm.classes import members_path, write_members
+from lattice_ie.lm.classes import CLASSES, members_path, write_members
 from lattice_ie.lm.model import LanguageModel, load_model
-from lattice_ie.lm.ngrams import Ngrams
+from lattice_ie.lm.ngrams import UNKNOWN, Ngrams
 
 Texts = PathLike | Iterable[PathLike]
 _SENTENCES_A_STEP = 20_000
@@ -77,17 +77,33 @@ def train_lm(
         raise LatticeIEError(f"--vocab-size must be 1 or more, but is {vocabulary_size}.")
     paths = as_paths(texts)
     _guard(output, [*paths, *as_paths(vocabulary or [])])
-    written = list(read_sentences(paths))
+    written, normalize = list(read_sentences(paths)), normalize or classes
     known = None if vocabulary is None else read_vocabulary(Path(vocabulary))
+    # Spoken words are in lower case, and the model must have the vocabulary's own spellings.
+    own = {word.lower(): word for word in reversed(known or ()) if normalize or word.lower() == UNKNOWN}
+    unknown = own.get(UNKNOWN, UNKNOWN)
+    own |= {UNKNOWN: UNKNOWN, unknown: UNKNOWN}
+
+    def respelled(sentences: Iterable[list[str]]) -> Iterator[list[str]]:
+        return ([own.get(word, word) for word in words] for words in sentences if words)
+
     if vocabulary_size is not None or (classes and known is None):
-        counts = Counter(chain.from_iterable(_words(written, normalize or classes, language)))
+        counts = Counter(chain.from_iterable(respelled(_words(written, normalize, language))))
         common = (word for word, count in counts.most_common() if vocabulary_size or count > 1)
         allowed = set(known or ())
         known = list(islice((word for word in common if not known or word in allowed), vocabulary_size))
     sentences = _words(written, normalize, language)
     if classes and known is not None:
-        sentences, known = _with_classes(written, known, language)
-    return _save(kneser_ney(sentences, order, vocabulary=known, min_counts=min_counts), output)
+        from lattice_ie.vocabulary.classes import with_classes
+
+        sentences, known = (
+            with_classes(written, set(map(str.lower, known)).__contains__, language),
+            [*known, *CLASSES],
+        )
+    known = known and [word for word in known if word != unknown]
+    ngrams = kneser_ney(respelled(sentences), order, vocabulary=known, min_counts=min_counts)
+    ngrams.words[ngrams.words.index(UNKNOWN)] = unknown
+    return _save(ngrams, output)
 
 
 def mix_lms(
@@ -114,7 +130,7 @@ def mix_lms(
     opened = list(map(open_model, models))
     if weights is None:
         sentences = list(_words(read_sentences(as_paths(held_out or [])), normalize, language))
-        weights = fit_weights(opened, sentences).tolist()
+        weights = fit_weights(opened, sentences, folds=normalize).tolist()
     shares = [each / sum(weights) for each in weights]
     if any(model.members not in ({}, opened[0].members) for model in opened[1:]):
         raise LatticeIEError("Only the first model may have added words. Mix first, and add words after.")
@@ -177,18 +193,6 @@ def _words(sentences: Iterable[str], normalize: bool, language: str) -> Iterator
     return filter(None, (spoken_words(sentence, language) for sentence in sentences))
 
 
-def _with_classes(
-    written: list[str], known: list[str], language: str
-) -> tuple[Iterator[list[str]], list[str]]:
-    """The sentences in the vocabulary's own letter case, and the vocabulary with the class tokens."""
-    from lattice_ie.lm.classes import CLASSES
-    from lattice_ie.vocabulary.classes import with_classes
-
-    spellings = {word.lower(): word for word in reversed(known)}
-    sentences = with_classes(written, spellings.__contains__, language)
-    return ([spellings.get(word, word) for word in words] for words in sentences if words), [*known, *CLASSES]
-
-
 def _guard(output: PathLike, inputs: list[Path]) -> None:
     if Path(output).is_dir():
         raise LatticeIEError(f"{output}: is a folder. -o takes a file.")
@@ -203,4 +207,6 @@ def _save(ngrams: Ngrams, output: PathLike, source: LanguageModel | None = None)
     write_arpa(ngrams, Path(output))
     if source and source.members:
         write_members(source.members, beside)
+    else:
+        beside.unlink(missing_ok=True)  # Those were the members of the model that has been replaced.
     return ModelInfo([len(order.ids) for order in ngrams.orders])

@@ -41,7 +41,8 @@ def refining_steps(options: RefineOptions, context: Context, language: str) -> l
 
         old = None if options.old_lm is None else open_model(options.old_lm)
         blend = Blend(options.lm_weight, _WORD_COST, _PAUSE_COST)
-        steps.append(Rescorer(open_model(options.lm), context.vocabulary, old=old, blend=blend))
+        model = open_model(options.lm)
+        steps.append(Rescorer(model, context.vocabulary, old=old, blend=blend, warn=context.warn_once))
         context.will_rescore = True
     if options.metadata is not None:
         context.adds_words = True
@@ -60,4 +61,20 @@ def _recoverer(metadata: Path, lexicon: PathLike | None, context: Context, langu
     if lexicon is None and language != "en":
         raise LatticeIEError(f"--metadata needs the recogniser's --lexicon to pronounce {language!r} words.")
     pronouncer = english_pronouncer() if lexicon is None else pronouncer_for(lexicon)
-    return Recoverer(read_metadata(metadata), context.vocabulary, pronouncer=pronouncer, language=language)
+    described = read_metadata(metadata)
+    recoverer = Recoverer(described, context.vocabulary, pronouncer=pronouncer, language=language)
+    lacking: list[str] = []
+
+    def recover(batch: LatticeBatch) -> LatticeBatch:
+        if described.recordings and not lacking:
+            lacking.extend(
+                each.recording or each.id for each in batch.headers if not described.keys_for(each)
+            )
+            if lacking:
+                hint = " If these are utterances of its recordings, give --data." * (context.data is None)
+                context.warn_once(
+                    str(metadata), f"says nothing of some recordings, such as {lacking[0]}.{hint}"
+                )
+        return recoverer(batch)
+
+    return recover

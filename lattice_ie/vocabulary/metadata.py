@@ -6,11 +6,13 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike, read_text
+from lattice_ie.lattice.batch import Header
 from lattice_ie.lm.classes import CLASSES
 
 PERSON = "<person>"
@@ -30,6 +32,7 @@ _CLASS_COLUMNS = frozenset(["class", "type", "tag", "category"])
 _TEXT_COLUMNS = frozenset(["title", "summary", "description", "text"])
 _NO_CONTENT = re.compile(r"^[ \t]*(?:(?:#|//)(?:[ \t].*)?|```.*|sep=.)$", re.MULTILINE)
 _LIKE_A_SENTENCE = re.compile(r"^[A-Z].* [a-z]{4,} |\w{5}[.!?]$")
+_AUDIO_EXTENSION = re.compile(r"\.(wav|flac|opus|ogg|mp3|sph)$", re.IGNORECASE)
 _MOST_TITLE_ROWS = 10
 _MOST_WORDS_IN_A_NAME = 6
 
@@ -51,8 +54,21 @@ class Metadata:
     """Texts that apply to every recording."""
     recordings: dict[str, list[str]] = field(default_factory=dict)
 
-    def texts(self, recording: str) -> list[str]:
-        return self.shared + self.recordings.get(recording, [])
+    def texts(self, *recordings: str) -> list[str]:
+        return self.shared + [text for each in recordings for text in self.recordings.get(each, [])]
+
+    def keys_for(self, header: Header) -> tuple[str, ...]:
+        """Its rows about a lattice: those of the recording, of the utterance, or of either's audio file."""
+        names = dict.fromkeys([header.recording or header.id, header.id])
+        return tuple(key for name in names for key in self._keys_by_name.get(name, ()))
+
+    @cached_property
+    def _keys_by_name(self) -> dict[str, list[str]]:
+        keys: dict[str, list[str]] = {}
+        for key in self.recordings:
+            for name in {key, _AUDIO_EXTENSION.sub("", key)}:
+                keys.setdefault(name, []).append(key)
+        return keys
 
     def all_texts(self) -> list[str]:
         return self.shared + [text for texts in self.recordings.values() for text in texts]

@@ -45,6 +45,8 @@ def replacing_folder(folder: Path, inputs: Iterable[Path]) -> Iterator[Path]:
         for each in [*checksums, RECORD]:
             if (folder / each).resolve() in sources and each not in earlier:
                 raise LatticeIEError(f"{folder / each}: is among the inputs, and -o would overwrite it.")
+            if (folder / each).exists() and each not in earlier and not (each == RECORD and earlier):
+                raise LatticeIEError(f"{folder / each}: was not written by `vocab`. Give -o a new folder.")
         for each in earlier.keys() - checksums.keys():
             if (folder / each).resolve().is_relative_to(folder.resolve()) and _is_unchanged(
                 folder / each, earlier[each]

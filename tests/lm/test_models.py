@@ -224,3 +224,18 @@ def test_kinds_of_text_and_no_input_is_overwritten(write, cli, tmp_path):
         == cli("lm", "export", model, "-o", model).status
         == 2
     )
+
+
+@pytest.mark.parametrize("options", [{"normalize": True}, {"classes": True, "vocabulary_size": 3}])
+def test_a_model_has_its_vocabularys_spellings(write, tmp_path, options):
+    words = write("words.txt", "<eps> 0\n<UNK> 1\nTHE 2\nCAT 3\nSAT 4\n#0 5\n")
+    write("m.classes", "<gone> 1 stale\n")
+    lattice_ie.train_lm(
+        write("t.txt", "The cat sat.\nThe zebra sat.\n"), tmp_path / "m", vocabulary=words, **options
+    )
+    model = load_model(tmp_path / "m")
+    assert [word for word in model.words if word[0] != "<" or "unk" in word.lower()] in (
+        ["<UNK>", "THE", "CAT", "SAT"],
+        ["<UNK>", "THE", "SAT", "CAT"],
+    )
+    assert model.score([["THE", "CAT", "SAT"]]) > model.score([["SAT", "CAT", "THE"]]) + 1

@@ -26,7 +26,7 @@ def models(write, tmp_path):
 @pytest.mark.parametrize(("has_old", "weight"), [(False, 1), (False, 0.3), (True, 1), (True, 0.3)])
 def test_every_path_gets_its_own_sentences_score(models, write, tmp_path, has_old, weight):
     generator, (new, old) = random.Random(4), map(load_model, models)
-    made = {f"u{n}": random_lattice(generator, "abCz") for n in range(40)}
+    made = {f"u{n}": random_lattice(generator, "abC" if has_old else "abCz") for n in range(40)}
     options = {"lm": models[0], "old_lm": models[1] if has_old else None, "lm_weight": weight}
     lattice_ie.rescore(write("in", kaldi_text(made)), tmp_path / "out", **options)
     for key, lattice in read(tmp_path / "out")[0].items():
@@ -130,3 +130,22 @@ def test_added_words_are_scored_by_their_class(write, tmp_path):
 )
 def test_wrong_calls(cli, write, options):
     assert cli("lattice", "rescore", write("u.slf", slf(sausage("a"))), *options)[:2] == (2, "")
+
+
+def test_a_word_that_the_old_model_lacks_keeps_its_score(models, write, cli):
+    source = write("u.slf", slf(alternatives(("a", 0.9), ("zebra", 0.1))))
+    result = cli("lattice", "ctm", source, "--lm", models[1], "--old-lm", models[1])
+    assert (result.out.split()[4], "'zebra'" in result.err) == ("a", True)
+    assert "--old-lm" in cli("lattice", "info", source, "--lm", models[0]).err
+
+
+def test_metadata_finds_its_recording_or_says_that_it_does_not(write, cli):
+    source = write("u.slf", slf(sausage("mister", "zell", "in", "ski")))
+    assert (
+        "--data"
+        in cli("extract", source, "--metadata", write("m.csv", "recording,title\nshow,Zelensky\n")).err
+    )
+    result = cli(
+        "extract", source, "--metadata", write("m.csv", "recording,title\nu.wav,Mr Zelensky speaks\n")
+    )
+    assert (result.lines[0]["text"], result.err) == ("mister zelensky", "")

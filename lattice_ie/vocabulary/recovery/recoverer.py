@@ -44,7 +44,7 @@ class Recoverer:
         self._ranks = {word: rank for rank, word in enumerate(frequent, 1)}
         self._lock = threading.Lock()
         self._names_in = functools.lru_cache(32)(self._read_names)
-        self._names_of = functools.lru_cache(32)(lambda name: self._names_in(tuple(metadata.texts(name))))
+        self._names_of = functools.lru_cache(32)(lambda keys: self._names_in(tuple(metadata.texts(*keys))))
 
     def __call__(self, batch: LatticeBatch) -> LatticeBatch:
         """The batch, with its words on their spans, and the names as further paths."""
@@ -60,7 +60,7 @@ class Recoverer:
         graph, search = None, Search()
         for lattice, header in enumerate(batch.headers):
             with self._lock:
-                names = self._names_of(header.recording or header.id)
+                names = self._names_of(self._metadata.keys_for(header))
             if names.entries:
                 graph = graph or WordGraph(batch, forward_backward(batch), self._sounds)
                 examiner = Examiner(graph, lattice, self._sounds, self._ranks)
