@@ -2,6 +2,7 @@
 
 import functools
 import math
+import zlib
 
 import numpy as np
 
@@ -35,7 +36,8 @@ def bundled_ngrams() -> Ngrams:
 @functools.cache
 def bundled_model() -> LanguageModel:
     """With each class and `<unk>` as a unigram, so that `with_members` can add words."""
-    return load_model(BUNDLED_LM, lambda _: _with_classes(bundled_ngrams()))
+    version = f"{zlib.crc32(repr(CLASS_PROBABILITIES).encode()):08x}"
+    return load_model(BUNDLED_LM, lambda _: _with_classes(bundled_ngrams()), version)
 
 
 def _with_classes(ngrams: Ngrams) -> Ngrams:

@@ -140,8 +140,13 @@ def compile_model(ngrams: Ngrams) -> LanguageModel:
     return LanguageModel(ngrams.words, *build(ngrams.orders))
 
 
-def load_model(path: PathLike, read: Callable[[Path], Ngrams] | None = None) -> LanguageModel:
-    """An ARPA file, or what `read` can read, with the class members that lie beside it."""
+def load_model(
+    path: PathLike, read: Callable[[Path], Ngrams] | None = None, version: str = ""
+) -> LanguageModel:
+    """An ARPA file, or what `read` can read, with the class members that lie beside it.
+
+    `version` must change whenever `read` would give another model.
+    """
     source = Path(path)
 
     def write(file: BinaryIO) -> None:
@@ -149,7 +154,8 @@ def load_model(path: PathLike, read: Callable[[Path], Ngrams] | None = None) -> 
 
         _save(compile_model((read or read_arpa)(source)), file)
 
-    model = _opened(cached(source, "lm1", write)) or _opened(cached(source, "lm1", write, anew=True))
+    kind = f"{version}.lm1".lstrip(".")
+    model = _opened(cached(source, kind, write)) or _opened(cached(source, kind, write, anew=True))
     assert model
     return model.with_members(read_members(members_path(source))) if members_path(source).is_file() else model
 

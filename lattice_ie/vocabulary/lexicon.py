@@ -54,10 +54,11 @@ def read_lexicon(path: PathLike) -> Lexicon:
     first_phone = 2 if style == "align_lexicon" else 1 + n_numbers
     pronunciations: dict[str, list[Phones]] = {}
     for number, fields in rows:
-        word, phones = without_variant(fields[0]), tuple(fields[first_phone:])
+        word, phones = fields[0], tuple(fields[first_phone:])
+        word = without_variant(word) if word[-1] == ")" else word
         if n_numbers and not _has_numbers(fields, n_numbers):
             raise LatticeIEError(f"{path}: line {number} lacks the probability that other lines have.")
-        if phones and _PROBABILITY.fullmatch(phones[0]):
+        if phones and "." in phones[0] and _PROBABILITY.fullmatch(phones[0]):
             raise LatticeIEError(f"{path}: line {number} has a number where other lines have a phone.")
         if not phones and not is_filler(word):
             raise LatticeIEError(f"{path}: line {number} gives no phones for {word!r}.")
@@ -75,9 +76,9 @@ def read_lexicon(path: PathLike) -> Lexicon:
 def _rows(path: Path) -> list[tuple[int, list[str]]]:
     rows = []
     for number, line in numbered_lines(path):
-        if line.lstrip().startswith(_COMMENT_MARKS):
-            continue
         fields = line.split()
+        if fields[0][0] in ";#" and line.lstrip().startswith(_COMMENT_MARKS):
+            continue
         if "\t" in line and _PHRASE_AND_PHONES.match(line) and fields[0] != fields[1]:
             raise LatticeIEError(f"{path}: line {number} has a space in its word. Join the parts with _.")
         if "#" in line:

@@ -1,12 +1,12 @@
 """The folder that `vocab` writes, and the record by which a later run knows it for its own."""
 
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from isal import isal_zlib
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import read_text, replacing
@@ -74,5 +74,5 @@ def _checksum(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
+            checksum = isal_zlib.crc32(block, checksum)
     return checksum

@@ -109,14 +109,12 @@ def _lexicon_files(recogniser: Recogniser) -> dict[Path, Lexicon]:
 
 
 def _entry_lines(style: Style, entries: dict[str, list[Phones]]) -> list[str]:
-    lexicon = Lexicon(entries, style)
-    lines = []
+    lexicon, lines = Lexicon(entries, style), []
     for word, each in entries.items():
-        lines += (
-            [" ".join((word, *each[0]))]
-            if style == "sphinx" and len(each) == 1
-            else lexicon.lines(word, each)
-        )
+        if style == "sphinx" and len(each) == 1:
+            lines.append(f"{word} {' '.join(each[0])}")
+        else:
+            lines += lexicon.lines(word, each)
     return lines
 
 
@@ -136,7 +134,7 @@ def _write_lexicons(
         if path.parent.name == "phones":  # A lang folder has no other lexicon.
             write_lines(folder / "lexicon.txt", _entry_lines("kaldi", lexicon.pronunciations))
             continue
-        lines = [line for line in read_text(path).split("\n") if line.strip()]
+        lines = list(filter(str.strip, read_text(path).split("\n")))
         if removed:
             lines = [line for line in lines if without_variant(line.split(None, 1)[0]) not in removed]
         write_lines(
