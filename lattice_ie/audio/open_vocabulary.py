@@ -14,6 +14,8 @@ from lattice_ie.vocabulary.pronouncer import english_pronouncer
 # likely. All the new words share these allowances, so that a long list does not crowd out the old words.
 _ALL_PRONUNCIATIONS, _FEWEST_PRONUNCIATIONS, _MOST_PRONUNCIATIONS = 3000, 2, 24
 _ALL_SEARCH_PROBABILITY, _MOST_SEARCH_PROBABILITY = 0.2, 0.02
+# A long list is seldom about one recording, so it leaves more of each class to the words that stay unknown.
+_SHORT_LIST, _LEAST_RELEVANCE = 250, 0.25
 
 
 class Additions(NamedTuple):
@@ -31,6 +33,8 @@ def additions_for(texts: Sequence[str]) -> Additions:
     guesses = english_pronouncer().pronounce([new.written for new in found], n_best)
     sounds = {new.word: [phones for phones, _ in each] for new, each in zip(found, guesses, strict=True)}
     members = joined_members({}, {new.word: (new.word_class, new.count) for new in found if sounds[new.word]})
+    relevance = min(max(_SHORT_LIST / len(found), _LEAST_RELEVANCE), 1.0)
+    members = {word: (token, share * relevance) for word, (token, share) in members.items()}
     least = min(_ALL_SEARCH_PROBABILITY / len(found), _MOST_SEARCH_PROBABILITY)
     added = [
         AddedWord(word, max(CLASS_PROBABILITIES[token] * share, least), sounds[word])
