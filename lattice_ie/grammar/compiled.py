@@ -4,8 +4,6 @@ Each rule is `left context, OPEN, pattern, CLOSE, right context` in one nondeter
 """
 
 import re
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -13,8 +11,8 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from isal import isal_zlib
 
+from lattice_ie.bundle import DAMAGE, read_bundle, write_bundle
 from lattice_ie.errors import GrammarError
 from lattice_ie.files import PathLike, replacing
 from lattice_ie.jit import Ints
@@ -72,9 +70,6 @@ class Machine(NamedTuple):
     """Where its text lies in `Grammar.outputs`."""
 
 
-_MEMBERS = ("tables.json", "outputs", *Machine._fields)
-
-
 @dataclass(frozen=True, eq=False)
 class Grammar:
     machine: Machine
@@ -89,36 +84,21 @@ class Grammar:
         return [kind for kind in self.tables.types if kind != NO_TYPE]
 
     def save(self, path: PathLike) -> None:
-        """A zip of zlib streams, which can then be unpacked by a faster library than `zipfile` uses."""
         members = {"tables.json": msgspec.json.encode(self.tables), "outputs": self.outputs}
         members |= {name: column.astype("<i4").tobytes() for name, column in self.machine._asdict().items()}
-        with replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
-            # With no date in it, the same source gives the same bytes.
-            archive.writestr(zipfile.ZipInfo("format"), str(FORMAT_VERSION))
-            for name, content in members.items():
-                archive.writestr(zipfile.ZipInfo(name), zlib.compress(content))
+        with replacing(Path(path)) as file:
+            write_bundle(file, FORMAT_VERSION, members)
 
 
 def read_compiled(path: Path) -> Grammar:
     try:
-        with zipfile.ZipFile(path) as archive:
-            version = int(archive.read("format"))
-            if version != FORMAT_VERSION:
-                raise GrammarError(f"{path}: has grammar format {version}. Upgrade lattice-ie to read it.")
-            members = {name: isal_zlib.decompress(archive.read(name)) for name in _MEMBERS}
+        members = read_bundle(path, FORMAT_VERSION, GrammarError)
         tables = msgspec.json.decode(members["tables.json"], type=Tables)
         columns = (np.frombuffer(members[name], "<i4").astype(np.int32) for name in Machine._fields)
         grammar = Grammar(Machine(*columns), tables, members["outputs"])
         if not _is_sound(grammar):
             raise ValueError("its arrays do not agree")
-    except (
-        zipfile.BadZipFile,
-        isal_zlib.error,
-        KeyError,
-        ValueError,
-        EOFError,
-        msgspec.DecodeError,
-    ) as error:
+    except DAMAGE as error:
         raise GrammarError(f"{path}: is not a compiled grammar, or is damaged ({error}).") from None
     return grammar
 

@@ -24,7 +24,7 @@ from lattice_ie.jit import (
     wide,
 )
 from lattice_ie.lattice.batch import LatticeBatch, Topology, look_up
-from lattice_ie.lattice.networks import BIN, ENTRY, Networks
+from lattice_ie.lattice.networks import BIN, ENTRY, Networks, settle_times
 from lattice_ie.lattice.posteriors import Flow
 from lattice_ie.lattice.vocabulary import NO_WORD
 
@@ -133,7 +133,7 @@ def _decode(lattices: _Lattices, space: _Space, max_rounds: int, found: Networks
                     length += 1
                     space.transcript[length] = space.tallies[winner]["symbol"]
         n_entries = _emit(space, n_bins, found, lattice, n_entries)
-        _settle_times(found.bins[found.bin_offsets[lattice] : found.bin_offsets[lattice + 1]])
+        settle_times(found.bins[found.bin_offsets[lattice] : found.bin_offsets[lattice + 1]])
     return n_entries
 
 
@@ -379,29 +379,3 @@ def _emit(space: _Space, n_bins: int, found: Networks, lattice: int, n_entries: 
         count += 1
     found.bin_offsets[lattice + 1] = count
     return n_entries
-
-
-@routine
-def _settle_times(bins: Records) -> None:
-    """Averaged times may overlap. Chosen words then share the time by their lengths; the rest fit between."""
-    floor, last = 0.0, _NONE
-    for index in range(len(bins)):
-        this = bins[index]
-        if this["word"] == NO_WORD:
-            continue
-        if last != _NONE and this["start"] < bins[last]["end"] - _TIE:
-            previous = bins[last]
-            start, end = max(floor, min(previous["start"], this["start"])), max(previous["end"], this["end"])
-            first, second = previous["end"] - previous["start"], this["end"] - this["start"]
-            previous["start"], this["end"] = start, end
-            previous["end"] = this["start"] = start + (end - start) * first / max(first + second, _TIE)
-        floor, last = (0.0 if last == _NONE else bins[last]["end"]), index
-    ceiling = np.inf
-    for index in range(len(bins) - 1, -1, -1):
-        this = bins[index]
-        this["start"], this["end"] = min(this["start"], ceiling), min(this["end"], ceiling)
-        ceiling = ceiling if this["word"] == NO_WORD else this["start"]
-    floor = 0.0
-    for this in bins:
-        this["start"], this["end"] = max(this["start"], floor), max(this["end"], floor)
-        floor = this["end"]

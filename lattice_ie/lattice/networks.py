@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lattice_ie.jit import Floats, Ints, Records, kernel, record_type
+from lattice_ie.jit import Floats, Ints, Records, kernel, record_type, routine
 from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, Topology
 from lattice_ie.lattice.posteriors import costs_of
 from lattice_ie.lattice.vocabulary import NO_WORD
@@ -81,3 +81,29 @@ def _chain_bins(
         state += 1
     built.state_offsets[-1], built.arc_offsets[state] = state, arc
     return state, arc
+
+
+@routine
+def settle_times(bins: Records) -> None:
+    """Averaged times may overlap. Chosen words then share the time by their lengths; the rest fit between."""
+    floor, last = 0.0, -1
+    for index in range(len(bins)):
+        this = bins[index]
+        if this["word"] == NO_WORD:
+            continue
+        if last >= 0 and this["start"] < bins[last]["end"] - _PAUSE:
+            previous = bins[last]
+            start, end = max(floor, min(previous["start"], this["start"])), max(previous["end"], this["end"])
+            first, second = previous["end"] - previous["start"], this["end"] - this["start"]
+            previous["start"], this["end"] = start, end
+            previous["end"] = this["start"] = start + (end - start) * first / max(first + second, _PAUSE)
+        floor, last = (0.0 if last < 0 else bins[last]["end"]), index
+    ceiling = np.inf
+    for index in range(len(bins) - 1, -1, -1):
+        this = bins[index]
+        this["start"], this["end"] = min(this["start"], ceiling), min(this["end"], ceiling)
+        ceiling = ceiling if this["word"] == NO_WORD else this["start"]
+    floor = 0.0
+    for this in bins:
+        this["start"], this["end"] = max(this["start"], floor), max(this["end"], floor)
+        floor = this["end"]

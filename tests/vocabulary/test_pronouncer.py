@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from pathlib import Path
 
 import pytest
 
@@ -257,3 +258,9 @@ def test_wrong_calls(cli, lexicon, write):
         assert run.status == 2
         assert cause in run.err
     assert lexicon.read_bytes() == before
+
+
+def test_a_pronouncer_of_format_1_still_opens(cli):
+    stored = Path(__file__).with_name("format-1.pronouncer")
+    lines = cli("vocab", "pronounce", "kata", "taka", "--pronouncer", stored).lines
+    assert [line["pronunciations"][0]["phones"] for line in lines] == [list("kata"), list("taka")]
