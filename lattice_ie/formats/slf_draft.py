@@ -114,7 +114,7 @@ def _why_not_posteriors(links: Records, lowest: float, highest: float) -> str | 
     if highest == 0 or (lowest > 0.99 and len(np.unique(links["source"])) < len(links)):
         return (
             f"has no language-model scores, and no posteriors were computed (every p= is {highest:.0f}). "
-            "Rescore it with --lm, or have PocketSphinx call hyp() before it writes the lattice."
+            "Rescore it with an LM (--lm), or have PocketSphinx call hyp() before it writes the lattice."
         )
     return None
 
