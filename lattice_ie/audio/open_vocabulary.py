@@ -35,7 +35,7 @@ def additions_for(texts: Sequence[str]) -> Additions:
     members = joined_members({}, {new.word: (new.word_class, new.count) for new in found if sounds[new.word]})
     relevance = min(max(_SHORT_LIST / len(found), _LEAST_RELEVANCE), 1.0)
     members = {word: (token, share * relevance) for word, (token, share) in members.items()}
-    least = min(_ALL_SEARCH_PROBABILITY / len(found), _MOST_SEARCH_PROBABILITY)
+    least = min(_ALL_SEARCH_PROBABILITY * relevance / len(found), _MOST_SEARCH_PROBABILITY)
     added = [
         AddedWord(word, max(CLASS_PROBABILITIES[token] * share, least), sounds[word])
         for word, (token, share) in members.items()
