@@ -35,7 +35,7 @@ def extract(call: Namespace, console: Console) -> int:
 
 
 def info(call: Namespace, console: Console) -> int:
-    guard_inputs(call.output, [*call.inputs])
+    guard_inputs(call.output, call.inputs)
     options = _reading(call, console)
     if call.summary:
         summary = lattice_ie.summarize(call.inputs, **options)
@@ -113,5 +113,5 @@ def _reading(call: Namespace, console: Console) -> dict[str, Any]:
     kinds = (lattice_ie.ReadOptions, lattice_ie.RefineOptions)
     options = {field.name: getattr(call, field.name) for kind in kinds for field in fields(kind)}
     files = [value for name, value in options.items() if isinstance(value, str) and name != "input_format"]
-    guard_inputs(Path(call.output or "-"), [*files], takes_folder=True)
+    guard_inputs(Path(call.output or "-"), files, takes_folder=True)
     return options | {"jobs": call.jobs, "on_failure": console.fail, "on_progress": console.progress}

@@ -19,7 +19,7 @@ _OLDER_RESULTS = (b'{"utterance', b'{"lattices"', b"<svg", b"<?xml")
 _LINES_A_WRITE = 64
 
 
-def guard_inputs(output: Path | None, inputs: list[str | None], takes_folder: bool = False) -> None:
+def guard_inputs(output: Path | None, inputs: Iterable[str | None], takes_folder: bool = False) -> None:
     if output and output.is_dir() and not takes_folder:
         raise LatticeIEError(f"{output}: is a folder. -o takes a file.")
     if not output or not output.is_file() or not output.stat().st_size:

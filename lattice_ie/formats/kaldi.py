@@ -15,14 +15,13 @@ from lattice_ie.formats.kaldi_columns import Columns
 from lattice_ie.formats.kaldi_setup import find_acoustic_scale, find_symbol_table
 from lattice_ie.formats.kaldi_text import MAX_STATE_ID, parse_text
 from lattice_ie.formats.scanning import NOT_UTF8
-from lattice_ie.formats.stream import Stream
+from lattice_ie.formats.stream import REST_LOST, Stream
 from lattice_ie.formats.symbols import SymbolTable
 from lattice_ie.jit import Bools, Ints, Records
 from lattice_ie.lattice.assemble import Draft, Edges
 from lattice_ie.lattice.batch import Arcs, Header, States, look_up
 
 _COUNTS = ("states", "arcs")
-_REST_LOST = " Nothing after it in this file can be read."
 _BINARY_FAULTS = {
     verdicts.CUT_SHORT: "is cut short: the file ends inside it.",
     verdicts.NOT_A_LATTICE: "is not a binary Kaldi lattice.",
@@ -126,7 +125,7 @@ class _Archive:
         ]
         if len(lacking) > 1:  # One may be damage. More mean the wrong table, which would misspell the rest.
             index, complaint = lacking[0]
-            raise InputError(self._stream.name, complaint + _REST_LOST, headers[index].id)
+            raise InputError(self._stream.name, complaint + REST_LOST, headers[index].id)
         for index, complaint in lacking:
             faults.setdefault(index, complaint)
         return words

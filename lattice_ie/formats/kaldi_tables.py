@@ -13,14 +13,13 @@ from lattice_ie.formats.context import Context
 from lattice_ie.formats.kaldi_setup import find_symbol_table
 from lattice_ie.formats.lines import shown
 from lattice_ie.formats.spelled import Line, Spelled, hand_out, lines_of
-from lattice_ie.formats.stream import Stream
+from lattice_ie.formats.stream import REST_LOST, Stream
 
 MISCOUNTED = "is cut short or damaged: its counts do not fit its length."
 _BINARY_ENTRY = re.compile(rb"\s*+([^\0- ]++) \0B((?:\x04.{4})*+)", re.DOTALL)
 _CELL = np.dtype([("size", "u1"), ("value", "<i4")])
 _LONGEST_KEY = 4096
 _EXTENSION = re.compile(r"(\.txt|\.ark)?(\.gz)?$")
-_REST_LOST = " Nothing after it in this file can be read."
 
 
 class Cells(NamedTuple):
@@ -69,7 +68,7 @@ def translate_ids(group: list[Spelled], stream: Stream, context: Context) -> Non
     for sketch, word in lacking:
         sketch.fault = table.complaint(int(word))
         if len(lacking) > 1:  # One may be damage. More mean the wrong table, which would misspell the rest.
-            raise sketch.header.failure(sketch.fault + _REST_LOST)
+            raise sketch.header.failure(sketch.fault + REST_LOST)
 
 
 def _binary_entries(stream: Stream) -> Iterator[Entry]:
@@ -87,7 +86,7 @@ def _binary_entries(stream: Stream) -> Iterator[Entry]:
             entries.append((last_key, Cells(np.frombuffer(found[2], _CELL)["value"].copy())))
         is_stuck = not used and (stream.is_complete or len(text) > _LONGEST_KEY)
         if is_stuck and text.strip():
-            raise InputError(stream.name, f"is cut short or damaged in or after {last_key}." + _REST_LOST)
+            raise InputError(stream.name, f"is cut short or damaged in or after {last_key}." + REST_LOST)
         return used, entries
 
     return stream.parse(parse)

@@ -20,6 +20,7 @@ from lattice_ie.jit import Bytes
 from lattice_ie.lattice.batch import Origin
 
 STANDARD_INPUT = Path("-")
+REST_LOST = " Nothing after it in this file can be read."
 CHUNK_BYTES = 2_000_000
 MAX_ENTRY_BYTES = 1 << 30
 _EXTENSIONS = re.compile(

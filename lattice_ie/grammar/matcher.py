@@ -20,7 +20,7 @@ from lattice_ie.grammar.values import Renderer
 from lattice_ie.grammar.walk import find_mentions, new_search
 from lattice_ie.jit import Ints, Records, scratch
 from lattice_ie.lattice.assemble import Draft, Edges, assemble
-from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, look_up, offsets_of, owners
+from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, by_arc, look_up, offsets_of, owners
 from lattice_ie.lattice.fillers import remove_fillers
 from lattice_ie.lattice.frontier import MAX_WALKERS, new_frontier
 from lattice_ie.lattice.positions import positions
@@ -93,8 +93,7 @@ class Matcher:
         symbol_of_word, symbols = self.lexicon.update()
         marks_onsets = [header.words_mark_onsets for header in batch.headers]
         if any(marks_onsets):
-            n_arcs = np.diff(batch.topology.arc_offsets[batch.topology.state_offsets])
-            stays = (symbol_of_word[batch.arcs.word] != FILLER) | ~np.repeat(marks_onsets, n_arcs)
+            stays = (symbol_of_word[batch.arcs.word] != FILLER) | ~by_arc(batch, marks_onsets)
             batch = remove_fillers(batch, flow, stays)
             flow = forward_backward(batch)
         space = vars(self._idle).pop("space", None)

@@ -11,7 +11,7 @@ import numpy as np
 
 from lattice_ie.jit import Bools, Floats, Ints, Records, inlined, kernel, record_type, routine, scratch, wide
 from lattice_ie.lattice.assemble import Draft, Edges, assemble
-from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, Topology
+from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, Topology, by_state
 from lattice_ie.lattice.idle_arcs import without_idle_arcs
 from lattice_ie.lattice.vocabulary import NO_WORD
 
@@ -65,7 +65,7 @@ def align(batch: LatticeBatch, marks: Records, soundless: list[int]) -> tuple[La
 
     The `soundless` words have no frames of their own.
     """
-    arcs, states, sizes = batch.arcs, batch.states, np.diff(batch.topology.state_offsets)
+    arcs, states = batch.arcs, batch.states
     shifts = np.array([header.frame_shift or 1.0 for header in batch.headers])
     frames: list[Any] = [arcs.frame_start, arcs.frame_count, states.frame_start, states.frame_count]
     given = _Input(
@@ -73,7 +73,7 @@ def align(batch: LatticeBatch, marks: Records, soundless: list[int]) -> tuple[La
         np.where(np.isin(arcs.word, soundless), NO_WORD, arcs.word),
         *frames,
         states.is_final,  # type: ignore[call-arg]
-        np.rint(states.time / np.repeat(shifts, sizes)).astype(np.int32),
+        np.rint(states.time / by_state(batch, shifts)).astype(np.int32),
         batch.frame_labels,
         marks,
     )

@@ -211,6 +211,19 @@ def owners(offsets: Ints) -> Ints:
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
 
 
+def by_state(batch: LatticeBatch, values: Any) -> NDArray[Any]:
+    """Each lattice's value, once for each of its states."""
+    return np.repeat(values, np.diff(batch.topology.state_offsets))
+
+
+def by_arc(batch: LatticeBatch, values: Any) -> NDArray[Any]:
+    return np.repeat(values, np.diff(batch.topology.first_arcs))
+
+
+def durations(batch: LatticeBatch) -> Floats:
+    return np.array([header.duration or 0.0 for header in batch.headers])
+
+
 def concatenate(batches: list[LatticeBatch]) -> LatticeBatch:
     """Join batches that have one vocabulary and the same columns."""
     if len(batches) == 1:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from lattice_ie.jit import Bools, Bytes, Floats, Longs, kernel, unsigned
-from lattice_ie.lattice.batch import LatticeBatch, Topology, take
+from lattice_ie.lattice.batch import LatticeBatch, Topology, by_arc, by_state, take
 from lattice_ie.lattice.posteriors import Flow, arc_posteriors, best_paths, log_weights, path_ends, viterbi
 from lattice_ie.lattice.vocabulary import NO_WORD
 
@@ -40,8 +40,8 @@ def prune_by_beam(batch: LatticeBatch, beam: float, density: float | None = None
             if (limit := int(density * n_words[lattice])) < end - first:
                 first_lost = np.partition(arc_slack[first:end], limit)[limit]
                 beams[lattice] = min(beams[lattice], first_lost - _ROUNDING)
-        arc_beam = np.repeat(beams, np.diff(first_arcs))
-        final_beam = np.repeat(beams, np.diff(topology.state_offsets))
+        arc_beam = by_arc(batch, beams)
+        final_beam = by_state(batch, beams)
     keep, may_end = arc_slack <= arc_beam, final_slack <= final_beam
     keep[best_arcs] = True
     may_end[path_ends(topology, best_arcs, best_offsets)] = True

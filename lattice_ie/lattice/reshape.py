@@ -4,28 +4,26 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lattice_ie.jit import Bools, Floats
-from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, Topology, look_up, offsets_of, owners, take
+from lattice_ie.jit import Bools
+from lattice_ie.lattice.batch import (
+    Arcs,
+    LatticeBatch,
+    States,
+    Topology,
+    by_arc,
+    by_state,
+    durations,
+    look_up,
+    offsets_of,
+    owners,
+    take,
+)
 from lattice_ie.lattice.fillers import remove_fillers
 from lattice_ie.lattice.posteriors import forward_backward, log_weights
 from lattice_ie.lattice.vocabulary import NO_WORD
 
 _Columns = TypeVar("_Columns", Arcs, States)
-
-
-def by_state(batch: LatticeBatch, values: Any) -> NDArray[Any]:
-    """Each lattice's value, once for each of its states."""
-    return np.repeat(values, np.diff(batch.topology.state_offsets))
-
-
-def by_arc(batch: LatticeBatch, values: Any) -> NDArray[Any]:
-    return np.repeat(values, np.diff(batch.topology.first_arcs))
-
-
-def durations(batch: LatticeBatch) -> Floats:
-    return np.array([header.duration or 0.0 for header in batch.headers])
 
 
 def with_posteriors_as_costs(batch: LatticeBatch) -> LatticeBatch:

@@ -21,10 +21,9 @@ from lattice_ie.jit import (
     unsigned,
     wide,
 )
-from lattice_ie.lattice.batch import LatticeBatch, Topology, take
+from lattice_ie.lattice.batch import LatticeBatch, Topology, by_arc, take
 from lattice_ie.lattice.posteriors import log_weights
 from lattice_ie.lattice.prune import restricted
-from lattice_ie.lattice.reshape import by_arc
 from lattice_ie.lattice.vocabulary import NO_WORD, Vocabulary
 from lattice_ie.lm.automaton import ROOT, Automaton, step
 from lattice_ie.lm.model import NO_ID, LanguageModel
@@ -84,13 +83,10 @@ class Rescorer:
         *,
         old: LanguageModel | None = None,
         blend: Blend | None = None,
-        beam: float = np.inf,
         warn: Callable[[str, str], object] = lambda source, warning: None,
     ) -> None:
-        """A history that is `beam` behind the best at its state is dropped, whatever the budget."""
         self._models = [_Tokens(each, vocabulary) for each in (model, old) if each]
         self._blend = blend or Blend()
-        self._beam = beam
         self._local = threading.local()
         self._warn = warn
         self._is_closed = model.unknown[0] == NO_ID
@@ -110,7 +106,6 @@ class Rescorer:
             scales,
             has_old,
             weights,
-            float(self._beam),
             ARCS_A_LATTICE,
         )
         n_states, n_arcs, is_whole = _expand(
@@ -211,7 +206,7 @@ def _expand(
     topology: Topology, word: Ints, new: _Scorer, old: _Scorer, settings: Any, work: _Work
 ) -> tuple[int, int, bool]:
     """Returns the numbers of states and arcs, and whether no history was dropped."""
-    weight, is_final, scales, has_old, weights, beam, budget = settings
+    weight, is_final, scales, has_old, weights, budget = settings
     splits, built = work.splits, work.built
     n_splits, n_states, n_arcs, is_whole = 1, 0, 0, True
     for lattice in range(len(scales)):
@@ -224,7 +219,7 @@ def _expand(
             low, high = topology.arc_offsets[state], topology.arc_offsets[state + 1]
             # What is left of the budget is shared evenly among the arcs to come.
             allowed = (budget - (n_arcs - first_arc)) // (topology.arc_offsets[end] - low + 1)
-            floor, allowed = _floor(work, state, beam, max(allowed, 2))
+            floor, allowed = _floor(work, state, max(allowed, 2))
             index = wide(work.first_split[state])
             while index != _NONE:
                 split = splits[unsigned(index)]
@@ -319,12 +314,11 @@ def _reach(
 
 
 @routine
-def _floor(work: _Work, state: int, beam: float, allowed: int) -> tuple[float, int]:
+def _floor(work: _Work, state: int, allowed: int) -> tuple[float, int]:
     """The weight that a state's splits need, so that no more than `allowed` go on; and how many may tie
     with it."""
-    count, highest, lowest = _survey(work, state, -np.inf)
-    floor = max(lowest, highest - beam)
-    if count <= allowed or _survey(work, state, floor)[0] <= allowed:
+    count, highest, floor = _survey(work, state, -np.inf)
+    if count <= allowed:
         return floor, count + 1
     for _ in range(30):
         middle = (floor + highest) / 2

@@ -46,10 +46,7 @@ def refining_steps(options: RefineOptions, context: Context, language: str) -> l
         context.will_rescore = True
     if options.metadata is not None:
         context.adds_words = True
-        steps += [
-            LatticeBatch.aligned,
-            _recoverer(Path(options.metadata), options.lexicon, context, language),
-        ]
+        steps.append(_recoverer(Path(options.metadata), options.lexicon, context, language))
     return steps
 
 

@@ -4,14 +4,12 @@ from collections import Counter
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from lattice_ie.errors import InputError
 from lattice_ie.formats.options import AUTOMATA
 from lattice_ie.lattice.assemble import IS_EMPTY
-from lattice_ie.lattice.batch import LatticeBatch, Timing
+from lattice_ie.lattice.batch import LatticeBatch, Timing, by_arc, by_state, durations
 from lattice_ie.lattice.posteriors import best_texts, forward_backward
-from lattice_ie.lattice.reshape import by_arc
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, run_stage
 from lattice_ie.pipeline.inspection import scales_of
 
@@ -90,14 +88,14 @@ def summarize(
 
 def _count(batch: LatticeBatch) -> list[dict[Any, float]]:
     topology, time, headers = batch.topology, batch.states.time, batch.headers
-    durations = np.array([header.duration or 0.0 for header in headers])
-    covered = ((time[topology.target] - time[topology.source]) * by_arc(batch, durations > 0)).sum()
-    after = np.repeat(durations, np.diff(topology.state_offsets)) - time
+    seconds = durations(batch)
+    covered = ((time[topology.target] - time[topology.source]) * by_arc(batch, seconds > 0)).sum()
+    after = by_state(batch, seconds) - time
     counts: dict[Any, float] = {
         "states": sum(header.stored_states for header in headers),
         "arcs": sum(header.stored_arcs for header in headers),
         "words": sum(len(text.split()) for text in best_texts(batch, forward_backward(batch))),
-        "seconds": float(durations.sum()),
+        "seconds": float(seconds.sum()),
         "covered": float(covered + after[batch.states.is_final].clip(min=0).sum()),
     }
     setups = (

@@ -16,10 +16,10 @@ from lattice_ie.formats.writing.formats import check_format, choose_format, writ
 from lattice_ie.formats.writing.output import write_pages
 from lattice_ie.formats.writing.writer import Page
 from lattice_ie.lattice import prune as pruning
-from lattice_ie.lattice.batch import LatticeBatch, look_up
+from lattice_ie.lattice.batch import LatticeBatch, by_arc, look_up
 from lattice_ie.lattice.networks import as_lattices
 from lattice_ie.lattice.posteriors import forward_backward
-from lattice_ie.lattice.reshape import by_arc, with_offsets_in_times, with_posteriors_as_costs, with_spans
+from lattice_ie.lattice.reshape import with_offsets_in_times, with_posteriors_as_costs, with_spans
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, report, run_stage
 
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ from lattice_ie.formats.kaldi_setup import USUAL_SHIFT
 from lattice_ie.formats.writing.cells import Cells, blobs, decimals, integers, join, strings
 from lattice_ie.formats.writing.writer import Faults, Page, Setting, Writer, local_states
 from lattice_ie.jit import Floats, Ints
-from lattice_ie.lattice.batch import LatticeBatch, offsets_of
+from lattice_ie.lattice.batch import LatticeBatch, by_arc, offsets_of
 from lattice_ie.lattice.posteriors import log_weights
-from lattice_ie.lattice.reshape import by_arc, with_one_end
+from lattice_ie.lattice.reshape import with_one_end
 
 _MAX_TORCH_ARCS = 30_000_000
 

@@ -9,8 +9,8 @@ from lattice_ie.formats.writing.binary_fst import COMPACT, PLAIN, Weights, count
 from lattice_ie.formats.writing.cells import Cells, decimals, integers, join, runs, strings
 from lattice_ie.formats.writing.writer import Faults, Page, Setting, Writer, final_states, local_states
 from lattice_ie.jit import Floats, Ints
-from lattice_ie.lattice.batch import Arcs, LatticeBatch, States
-from lattice_ie.lattice.reshape import by_arc, by_state, durations, from_time_zero
+from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, by_arc, by_state, durations
+from lattice_ie.lattice.reshape import from_time_zero
 
 _MAX_FRAMES = 400_000_000
 _NONE = np.empty(0, np.int32)

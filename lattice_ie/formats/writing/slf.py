@@ -7,9 +7,9 @@ import numpy as np
 from lattice_ie.formats.slf_header import APPROXIMATE
 from lattice_ie.formats.writing.cells import Cells, blobs, decimals, integers, join
 from lattice_ie.formats.writing.writer import Faults, Page, Writer, local_states
-from lattice_ie.lattice.batch import Header, LatticeBatch
+from lattice_ie.lattice.batch import Header, LatticeBatch, by_arc, by_state, durations
 from lattice_ie.lattice.posteriors import arc_posteriors, forward_backward
-from lattice_ie.lattice.reshape import by_arc, by_state, durations, with_one_end
+from lattice_ie.lattice.reshape import with_one_end
 
 _SPECIAL = re.compile(r"""[\0- \\]|^["']""")
 

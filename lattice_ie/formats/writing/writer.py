@@ -11,7 +11,7 @@ from lattice_ie.formats.context import Context
 from lattice_ie.formats.writing.cells import Cells, integers
 from lattice_ie.formats.writing.labels import Labels
 from lattice_ie.jit import Floats, Ints
-from lattice_ie.lattice.batch import Header, LatticeBatch
+from lattice_ie.lattice.batch import Header, LatticeBatch, by_state
 from lattice_ie.lattice.networks import Networks
 
 Faults = dict[int, str]
@@ -118,7 +118,7 @@ class Writer:
 def local_states(batch: LatticeBatch) -> Cells:
     """Each state's number within its lattice."""
     offsets = batch.topology.state_offsets
-    return integers(np.arange(offsets[-1], dtype=np.int32) - np.repeat(offsets[:-1], np.diff(offsets)))
+    return integers(np.arange(offsets[-1], dtype=np.int32) - by_state(batch, offsets[:-1]))
 
 
 def final_states(batch: LatticeBatch) -> tuple[Any, Any]:

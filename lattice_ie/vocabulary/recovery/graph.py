@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lattice_ie.jit import Bools, Floats, Ints, Longs
-from lattice_ie.lattice.batch import LatticeBatch, look_up, offsets_of, owners
+from lattice_ie.lattice.batch import LatticeBatch, by_state, look_up, offsets_of, owners
 from lattice_ie.lattice.positions import positions, seconds
 from lattice_ie.lattice.posteriors import Flow, arc_posteriors
-from lattice_ie.lattice.reshape import by_state
 from lattice_ie.lattice.vocabulary import NO_WORD
 from lattice_ie.vocabulary.recovery.sounds import Sounds
 

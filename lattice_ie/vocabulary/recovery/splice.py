@@ -12,7 +12,7 @@ import numpy as np
 
 from lattice_ie.jit import Bools, Floats, Ints, Longs
 from lattice_ie.lattice.assemble import Draft, Edges, assemble
-from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, offsets_of, owners, take
+from lattice_ie.lattice.batch import Arcs, LatticeBatch, States, by_arc, offsets_of, owners, take
 from lattice_ie.lattice.posteriors import (
     arc_posteriors,
     best_texts,
@@ -20,7 +20,6 @@ from lattice_ie.lattice.posteriors import (
     log_backward,
     log_weights,
 )
-from lattice_ie.lattice.reshape import by_arc
 from lattice_ie.lattice.vocabulary import NO_WORD
 from lattice_ie.vocabulary.recovery.choice import Recovery
 from lattice_ie.vocabulary.recovery.graph import WordGraph
