@@ -1,6 +1,8 @@
 """Reading small text files, and writing so that a failure leaves nothing half done."""
 
+import gzip
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +26,17 @@ def read_text(path: Path) -> str:
         raise LatticeIEError(f"{path}: line {line} is not UTF-8 text. Save the file as UTF-8.") from None
     except OSError as error:
         raise LatticeIEError(f"{path}: {error.strerror}.") from None
+
+
+def read_packed_text(path: Path) -> str:
+    """As `read_text`, and gunzipped if the name says so."""
+    if path.suffix != ".gz":
+        return read_text(path)
+    try:
+        with gzip.open(path, "rt", encoding="utf-8-sig") as file:
+            return file.read()
+    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
+        raise LatticeIEError(f"{path}: cannot be read as gzipped UTF-8 text: {error}.") from None
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,8 +1,6 @@
 """Text whose entities are marked: JSON Lines of tokens and spans, or CoNLL columns."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -10,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import read_text
+from lattice_ie.files import read_packed_text
 
 _SHAPE = '{"id", "tokens", "entities": [{"start", "end", "type"}]}'
 _OBJECT = re.compile(r'{\s*"')
@@ -41,22 +39,12 @@ class _Line(msgspec.Struct):
 
 
 def read_labelled(path: Path) -> list[Sentence]:
-    lines = list(enumerate(_text(path).split("\n"), 1))
+    lines = list(enumerate(read_packed_text(path).split("\n"), 1))
     first = next((line.lstrip() for _, line in lines if line.strip()), "")
     sentences = list(_json_lines(path, lines) if _OBJECT.match(first) else _columns(path, lines))
     if not sentences:
         raise LatticeIEError(f"{path}: holds no labelled sentences.")
     return sentences
-
-
-def _text(path: Path) -> str:
-    if path.suffix != ".gz":
-        return read_text(path)
-    try:
-        with gzip.open(path, "rt", encoding="utf-8-sig") as file:
-            return file.read()
-    except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
-        raise LatticeIEError(f"{path}: cannot be read as gzipped UTF-8 text: {error}.") from None
 
 
 def _json_lines(path: Path, lines: list[tuple[int, str]]) -> Iterator[Sentence]:

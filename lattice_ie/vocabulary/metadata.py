@@ -1,8 +1,5 @@
 """What an archive knows about its recordings: titles, summaries and lists of names."""
 
-import csv
-import io
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +9,7 @@ from typing import Self
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike, read_text
+from lattice_ie.formats.named_rows import MOST_TITLE_ROWS, SEPARATORS, named_rows
 from lattice_ie.lattice.batch import Header
 from lattice_ie.lm.classes import CLASSES
 
@@ -25,15 +23,13 @@ _CLASS_NAMES = {token.strip("<>"): token for token in (*CLASSES, "<unk>")} | {
     **dict.fromkeys(["last_name", "lastname", "family_name"], "<surname>"),
     **dict.fromkeys(["firstname", "given_name"], "<first_name>"),
 }
-_SEPARATORS = "\t,;|"
-_CELL_BORDER = re.compile(f"[{_SEPARATORS}]")
+_CELL_BORDER = re.compile(f"[{SEPARATORS}]")
 _NAME_COLUMNS = frozenset(["word", "words", "name", "names", "term", "terms"])
 _CLASS_COLUMNS = frozenset(["class", "type", "tag", "category"])
 _TEXT_COLUMNS = frozenset(["title", "summary", "description", "text"])
 _NO_CONTENT = re.compile(r"^[ \t]*(?:(?:#|//)(?:[ \t].*)?|```.*|sep=.)$", re.MULTILINE)
 _LIKE_A_SENTENCE = re.compile(r"^[A-Z].* [a-z]{4,} |\w{5}[.!?]$")
 _AUDIO_EXTENSION = re.compile(r"\.(wav|flac|opus|ogg|mp3|sph)$", re.IGNORECASE)
-_MOST_TITLE_ROWS = 10
 _MOST_WORDS_IN_A_NAME = 6
 
 
@@ -82,7 +78,7 @@ def read_metadata(path: PathLike) -> Metadata:
     text = _NO_CONTENT.sub("", read_text(path))
     if "\0" in text:
         raise LatticeIEError(f"{path}: is not UTF-8 text. Save the file as UTF-8.")
-    rows = _json_rows(path, text) if re.match(r'\s*(\[\s*)?\{\s*"', text) else _table_rows(path, text)
+    rows = named_rows(path, text, _is_recording_column)
     if rows is None:
         return Metadata(shared=_plain_texts(path, text))
     recordings: dict[str, list[str]] = {}
@@ -93,9 +89,6 @@ def read_metadata(path: PathLike) -> Metadata:
             raise LatticeIEError(f'{path}: line {number} has no "recording" to say what it describes.')
         recordings.setdefault(str(names[0]).strip(), []).extend(texts)
     return Metadata(recordings=recordings)
-
-
-_Rows = list[tuple[int, list[tuple[str, object]]]]
 
 
 def _is_recording_column(column: str) -> bool:
@@ -110,62 +103,11 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _json_rows(path: Path, text: str) -> _Rows:
-    """Objects one after another, on one line each or not, or in one array."""
-    rows: _Rows = []
-    decoder, start, end, number = json.JSONDecoder(), re.compile(r"\S"), 0, 1
-    while found := start.search(text, end):
-        number += text.count("\n", end, found.start())
-        try:
-            value, end = decoder.raw_decode(text, found.start())
-        except json.JSONDecodeError as error:
-            raise LatticeIEError(f"{path}: line {error.lineno} is not JSON: {error.msg}.") from None
-        for row in value if isinstance(value, list) else [value]:
-            rows.append((number, list(row.items()) if isinstance(row, dict) else []))
-        number += text.count("\n", found.start(), end)
-    return rows
-
-
-def _table_rows(path: Path, text: str) -> _Rows | None:
-    """None if no line near the top names a `recording` column."""
-    lines = io.StringIO(text).readlines()
-    filled = [(at, line) for at, line in enumerate(lines) if line.strip()][:_MOST_TITLE_ROWS]
-    is_named_table = path.suffix.lower() in (".csv", ".tsv")
-    for at, line in filled if is_named_table else filled[:1]:
-        for separator in _SEPARATORS:
-            if separator in line and any(map(_is_recording_column, line.rstrip("\n").split(separator))):
-                return _rows_under_header(path, lines[at:], at, separator)
-    return None
-
-
-def _rows_under_header(path: Path, lines: list[str], skipped: int, separator: str) -> _Rows:
-    # With tabs, a quotation mark that opens a title is more often text than quoting.
-    is_quoted = separator != "\t" or any(re.search(r'(^|\t)"[^\t]*"(\t|$)', line) for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
-    )
-    rows: _Rows = []
-    try:
-        header = next(reader)
-        for cells in reader:
-            if any(cell.strip() for cell in cells) and cells != header:
-                columns = header + [""] * (len(cells) - len(header))
-                rows.append((skipped + reader.line_num, list(zip(columns, cells, strict=False))))
-    except csv.Error as error:
-        raise LatticeIEError(f"{path}: line {skipped + reader.line_num} is not CSV: {error}.") from None
-    return rows
-
-
 def _plain_texts(path: Path, text: str) -> list[str]:
-    numbered = [
-        (number, line.strip(_SEPARATORS + " \xa0")) for number, line in enumerate(text.split("\n"), 1)
-    ]
+    numbered = [(number, line.strip(SEPARATORS + " \xa0")) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in numbered if line]
     is_named_table = path.suffix.lower() in (".csv", ".tsv")
-    for at, (_, line) in enumerate(lines[:_MOST_TITLE_ROWS]):
+    for at, (_, line) in enumerate(lines[:MOST_TITLE_ROWS]):
         columns = set(map(_label, _CELL_BORDER.split(line)))
         if columns & _NAME_COLUMNS and (columns & _CLASS_COLUMNS or (is_named_table and not at)):
             lines = lines[at + 1 :]
