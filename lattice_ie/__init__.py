@@ -42,9 +42,11 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.toolbox import consensus, convert, nbest, prune, rescore
     from lattice_ie.scoring.word_errors import UtteranceErrors, WerReport
     from lattice_ie.topics.posteriors import Topic
+    from lattice_ie.topics.thesaurus.tree import Descriptor
 
 __all__ = [
     "CaseResult",
+    "Descriptor",
     "Drawing",
     "Entity",
     "EntityReport",
@@ -126,6 +128,7 @@ _MODULES = {
     "pipeline.toolbox": "consensus convert nbest prune rescore",
     "scoring.word_errors": "UtteranceErrors WerReport",
     "topics.posteriors": "Topic",
+    "topics.thesaurus.tree": "Descriptor",
 }
 
 

@@ -1,6 +1,6 @@
-"""A grammar from whatever the user has: a compiled file, a Python module, a FAR or FST, or a TSV.
+"""A grammar from whatever the user has: a compiled file, a Python module, a FAR or FST, a TSV or a thesaurus.
 
-A source is compiled each time it is loaded. Nothing is cached, so nothing can be stale.
+A source is compiled each time it is loaded. Only a thesaurus is cached, and by its content.
 """
 
 import os
@@ -18,6 +18,7 @@ from lattice_ie.formats.symbols import read_symbols
 from lattice_ie.grammar.compiled import Grammar, read_compiled
 from lattice_ie.grammar.patterns import Rule, as_pattern, from_fst, phrases
 from lattice_ie.grammar.tables import read_table
+from lattice_ie.grammar.thesaurus.loading import compiled_thesaurus, is_thesaurus
 from lattice_ie.text.spoken import language_code
 
 GrammarSource = Grammar | PathLike | Iterable[Rule]
@@ -29,9 +30,16 @@ _FAR_MAGICS = [number.to_bytes(4, "little") for number in (2125656924, 5656924)]
 
 
 def load_grammar(
-    source: GrammarSource, *, words: PathLike | None = None, labels: Labels | None = None
+    source: GrammarSource,
+    *,
+    words: PathLike | None = None,
+    labels: Labels | None = None,
+    language: str | None = None,
 ) -> Grammar:
-    """Read or compile a grammar. `words` and `labels` say how to read an FST that has no symbol table."""
+    """Read or compile a grammar. `words` and `labels` say how to read an FST that has no symbol table.
+
+    `language` chooses among the labels of a thesaurus.
+    """
     if isinstance(source, Grammar):
         return source
     if isinstance(source, str | os.PathLike):
@@ -48,8 +56,12 @@ def load_grammar(
             from lattice_ie.grammar.foreign import read_fst_rules
 
             source = read_fst_rules(path, None if words is None else read_symbols(Path(words)), labels)
+        elif path.suffix == ".py":
+            source = _module_rules(path)
+        elif is_thesaurus(path):
+            return compiled_thesaurus([path], language).grammar
         else:
-            source = _module_rules(path) if path.suffix == ".py" else _table_rules(path)
+            source = _table_rules(path)
     from lattice_ie.grammar.builder import compile_rules
 
     try:

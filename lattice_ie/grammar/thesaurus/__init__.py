@@ -1,0 +1,1 @@
+"""A thesaurus's labels as a topic grammar."""
