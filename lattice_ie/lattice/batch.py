@@ -133,6 +133,13 @@ class Header(msgspec.Struct, gc=False):
     def lacks_lm(self) -> bool:
         return self.scale_with_lm is not None
 
+    @property
+    def span(self) -> tuple[float | None, float | None]:
+        """Its start and end in the recording, as far as they are known."""
+        if self.end is None and self.duration is not None:
+            return self.offset or 0.0, round((self.offset or 0.0) + self.duration, 6)
+        return self.offset, self.end
+
     def with_lm(self) -> "Header":
         return self.changed(follows_posteriors=False, acoustic_scale=self.scale_with_lm, scale_with_lm=None)
 

@@ -73,9 +73,5 @@ class Extractor:
 
 
 def _extraction(header: Header, text: str, topics: list[Topic]) -> Extraction:
-    start, end = header.offset, header.end
-    if end is None and header.duration is not None:
-        start = start or 0.0
-        end = round(start + header.duration, 6)
     recording = header.recording or header.id
-    return Extraction(header.id, recording, header.speaker, start, end, header.timing, text, [], topics)
+    return Extraction(header.id, recording, header.speaker, *header.span, header.timing, text, [], topics)

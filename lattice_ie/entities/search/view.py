@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from lattice_ie.jit import Bools, Floats, Ints, Records, scratch
 from lattice_ie.lattice.batch import LatticeBatch, look_up, owners
 from lattice_ie.lattice.positions import positions
 from lattice_ie.lattice.posteriors import Flow, arc_posteriors, costs_of
+from lattice_ie.lattice.punctuation import before_marks
 from lattice_ie.lattice.vocabulary import NO_WORD
 
 _NEGLIGIBLE = 1e-9
@@ -158,15 +158,7 @@ class View:
         return self._marked([header.stops for header in self.batch.headers])
 
     def _marked(self, by_lattice: list[Ints | None]) -> Bools:
-        """Punctuation lies at a position, so it also follows a name that was recovered before it."""
-        marked, graph = np.zeros(len(self.graph.key), bool), self.graph
-        for words, (first, end) in zip(by_lattice, pairwise(graph.topology.first_arcs.tolist()), strict=True):
-            if words is not None:
-                ends = graph.position[graph.topology.target[first:end]]
-                as_read = ends[(graph.key[first:end] != NO_WORD) & ~self.is_recovered[first:end]]
-                at = as_read[words[words < len(as_read)]]
-                marked[first:end] = np.searchsorted(at, ends, "right") > np.searchsorted(at, ends)
-        return marked
+        return before_marks(self.batch, self.graph.key, self.graph.position, by_lattice)
 
     @cached_property
     def _best_arcs(self) -> tuple[Ints, Ints]:
