@@ -54,19 +54,10 @@ class Placed(msgspec.Struct, gc=False):
     """Positions, which order entities even where there are no times."""
 
 
-def find_entities(
-    matching: Matching, threshold: float, list_all: bool, n_supports: int
-) -> list[list[Entity]]:
-    """For each lattice, its entities in order of time."""
-    return [
-        [each.entity for each in found]
-        for found in placed_entities(matching, threshold, list_all, n_supports)
-    ]
-
-
 def placed_entities(
     matching: Matching, threshold: float, list_all: bool, n_supports: int
 ) -> list[list[Placed]]:
+    """For each lattice, its entities in order of time."""
     mentions = matching.mentions(min(threshold, LOWEST_LISTED if list_all else 1.0) * (1 - _ROUNDING))
     mentions = mentions.in_order()
     accepted = accept(mentions, matching.symbol_of_word, threshold * (1 - _ROUNDING))

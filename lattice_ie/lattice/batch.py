@@ -4,7 +4,7 @@ States are numbered through the whole batch. Within a lattice they are in topolo
 the start, and every one lies on a complete path. Arcs are stored by source state.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -18,6 +18,7 @@ from lattice_ie.jit import Bools, Floats, Ints, kernel, unsigned
 from lattice_ie.lattice.turns import Turns
 from lattice_ie.lattice.vocabulary import Vocabulary
 
+_Kind = TypeVar("_Kind")
 Timing = Literal["exact", "approximate", "absent"]
 MarkFiles = tuple[Path, Path | None]
 """A transition model and its `word_boundary.int`, or a `tokens.txt` alone."""
@@ -181,6 +182,12 @@ class LatticeBatch:
             arcs=take(self.arcs, arcs),
             states=take(self.states, np.arange(first, end)),
         )
+
+    def split_by(self, kind: Callable[[Header], _Kind]) -> "Iterator[tuple[_Kind, LatticeBatch]]":
+        """The whole batch if its lattices are of one kind, and otherwise each lattice."""
+        kinds = list(map(kind, self.headers))
+        parts = [self] if len(set(kinds)) == 1 else map(self.only, range(len(self)))
+        return zip(kinds, parts, strict=False)
 
     def joins(self, other: "LatticeBatch") -> bool:
         """Whether `concatenate` can take both."""

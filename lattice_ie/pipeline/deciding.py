@@ -1,11 +1,11 @@
 """Entities by a model: candidates from each batch, and a decision on each whole recording."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from lattice_ie.entities.candidates import Placed, name_speakers, placed_entities
+from lattice_ie.entities.candidates import Placed, name_speakers
 from lattice_ie.entities.decision.decider import decide
 from lattice_ie.entities.decision.listing import listed
 from lattice_ie.entities.model import EntityModel
@@ -19,7 +19,7 @@ from lattice_ie.entities.search.views import Views, gains_from_rescoring, views_
 from lattice_ie.formats.context import Context
 from lattice_ie.grammar.matcher import Matcher
 from lattice_ie.lattice.batch import Header, LatticeBatch
-from lattice_ie.pipeline.extractor import GRAMMAR_THRESHOLD, Extraction, Extractor
+from lattice_ie.pipeline.extractor import Extraction, Extractor
 from lattice_ie.pipeline.refining import Recovery, RefineOptions, Step, rescorer
 from lattice_ie.text.spoken import is_english
 
@@ -33,6 +33,8 @@ class Pending:
     proposals: Proposals
     matches: list[list[Placed]]
     """By grammar: those that need no decision."""
+    decided: Sequence[Placed] = ()
+    """The extraction's entities, once it has them."""
 
 
 class Viewer:
@@ -48,9 +50,7 @@ class Viewer:
 
     def __call__(self, batch: LatticeBatch, recovery: Recovery | None, least: float = 0.0) -> Iterator[Views]:
         """Those of the whole batch or, if its lattices need different ones, of each lattice."""
-        twice = list(map(self.looks_twice, batch.headers))
-        parts = [batch] if len(set(twice)) == 1 else map(batch.only, range(len(batch)))
-        for part, is_rescored in zip(parts, twice, strict=False):
+        for is_rescored, part in batch.split_by(self.looks_twice):
             yield views_of(part, self.rescore if is_rescored else None, recovery, least)
 
     @property
@@ -97,9 +97,10 @@ class Deciding:
         thresholds = (options.threshold or each for each in (settings.threshold, settings.text_threshold))
         evidence = decide(proposals, self.model.trees, *thresholds)
         for each in chain(*recordings):
-            each.extraction.entities = listed(
+            each.decided = listed(
                 each.proposals.candidates, each.matches, options.all_candidates, options.supports
             )
+            each.extraction.entities = [placed.entity for placed in each.decided]
             if each.header.turns:
                 name_speakers(each.extraction.entities, each.header.turns)
         return evidence
@@ -108,17 +109,10 @@ class Deciding:
         """By lattice: those of the model's grammar, and then those of the user's."""
         options, by_grammar = self.extractor, []
         if self._matcher and (self.model.settings.rule_types or options.all_candidates):
-            by_grammar.append(list(map(self._undecided, self._match(self._matcher, view))))
+            by_grammar.append(list(map(self._undecided, options.match(self._matcher, view.batch, view.flow))))
         if options.entity_matcher:
-            by_grammar.append(self._match(options.entity_matcher, view))
+            by_grammar.append(options.match(options.entity_matcher, view.batch, view.flow))
         return [[each[at] for each in by_grammar] for at in range(len(view.batch))]
-
-    def _match(self, matcher: Matcher, view: View) -> list[list[Placed]]:
-        options = self.extractor
-        with matcher.on(view.batch, view.flow) as matching:
-            return placed_entities(
-                matching, options.threshold or GRAMMAR_THRESHOLD, options.all_candidates, options.supports
-            )
 
     def _undecided(self, matches: list[Placed]) -> list[Placed]:
         """A match of a learnt type serves only `--all`, in case it was too faint to be a candidate."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from lattice_ie.entities.candidates import Entity, find_entities
+from lattice_ie.entities.candidates import Entity, Placed, placed_entities
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.grammar.matcher import Matcher
 from lattice_ie.lattice.batch import Header, LatticeBatch, Timing
@@ -56,13 +56,17 @@ class Extractor:
             flow = forward_backward(batch)
         extractions = self.without_entities(batch, flow)
         if self.entity_matcher:
-            with self.entity_matcher.on(batch, flow) as matching:
-                found = find_entities(
-                    matching, self.threshold or GRAMMAR_THRESHOLD, self.all_candidates, self.supports
-                )
-            for extraction, entities in zip(extractions, found, strict=True):
-                extraction.entities = entities
+            for extraction, found in zip(
+                extractions, self.match(self.entity_matcher, batch, flow), strict=True
+            ):
+                extraction.entities = [each.entity for each in found]
         return extractions
+
+    def match(self, matcher: Matcher, batch: LatticeBatch, flow: Flow) -> list[list[Placed]]:
+        with matcher.on(batch, flow) as matching:
+            return placed_entities(
+                matching, self.threshold or GRAMMAR_THRESHOLD, self.all_candidates, self.supports
+            )
 
     def without_entities(self, batch: LatticeBatch, flow: Flow) -> list[Extraction]:
         topics: list[list[Topic]] = [[] for _ in batch.headers]

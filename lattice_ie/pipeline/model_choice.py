@@ -14,7 +14,7 @@ from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.pipeline.deciding import Deciding, Pending
 from lattice_ie.pipeline.execution import OnFailure, OnProgress, run_stage
 from lattice_ie.pipeline.extractor import Extraction, Extractor
-from lattice_ie.pipeline.recordings import after_whole_recordings
+from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
 from lattice_ie.pipeline.refining import Recovery
 from lattice_ie.text.spoken import language_code
 
@@ -44,21 +44,21 @@ class Models:
 
     def parts(self, batch: LatticeBatch) -> Iterator[tuple[Deciding, LatticeBatch] | InputError]:
         """The whole batch with its model, or else each lattice with its own."""
-        languages = list(map(self._language_of, batch.headers))
-        is_whole = len(set(languages)) == 1 and languages[0] in self._by_language
-        for at, language in enumerate(languages[:1] if is_whole else languages):
-            if language in self._by_language or language in built_in_languages():
-                yield self._of(language), batch if is_whole else batch.only(at)
+        for language, lattices in batch.split_by(self._language_of):
+            if deciding := self.of_language(language):
+                yield deciding, lattices
             else:
                 advice = "Pass --model or --grammar, or --language en."
-                yield batch.headers[at].failure(f"is in {language!r}, which has no built-in model. {advice}")
+                cause = f"is in {language!r}, which has no built-in model. {advice}"
+                yield from (header.failure(cause) for header in lattices.headers)
+
+    def of_language(self, language: str) -> Deciding | None:
+        return (
+            self._of(language) if language in self._by_language or language in built_in_languages() else None
+        )
 
     def recording_of(self, pending: Pending) -> tuple[str, int | None]:
-        """Its name, and how many utterances it has if that is known."""
-        header, data = pending.header, self._reader.context.data
-        if header.recording is None:
-            return header.id, 1
-        return header.recording, data.size(header) if data else None
+        return recording_of(pending.header, self._reader.context)
 
     def for_recording(self, pending: Pending) -> Deciding:
         return self._of(self._language_of(pending.header))
@@ -67,7 +67,7 @@ class Models:
         self, jobs: int, on_failure: OnFailure | None, on_progress: OnProgress | None
     ) -> Iterator[Extraction]:
         found = run_stage(self._stage, self._reader, jobs, on_failure, on_progress, aligns=False)
-        return (each.extraction for each in after_whole_recordings(found, self.recording_of, self._finish))
+        return (each.extraction for each in after_whole_recordings(found, self.recording_of, self.finish))
 
     def _stage(self, batch: LatticeBatch) -> list[Pending | InputError | None]:
         results: list[Pending | InputError | None] = []
@@ -79,7 +79,7 @@ class Models:
                 results += chain(*map(deciding.pending, deciding.views(lattices)))
         return [*results, None]
 
-    def _finish(self, recordings: list[list[Pending]]) -> None:
+    def finish(self, recordings: list[list[Pending]]) -> None:
         by_model: dict[Deciding, list[list[Pending]]] = defaultdict(list)
         for recording in recordings:
             by_model[self.for_recording(recording[0])].append(recording)

@@ -5,8 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from lattice_ie.errors import InputError
+from lattice_ie.formats.context import Context
+from lattice_ie.lattice.batch import Header
 
 _Item = TypeVar("_Item")
+
+
+def recording_of(header: Header, context: Context) -> tuple[str, int | None]:
+    """Its name, and how many utterances it has if that is known."""
+    if header.recording is None:
+        return header.id, 1
+    return header.recording, context.data.size(header) if context.data else None
 
 
 def after_whole_recordings(

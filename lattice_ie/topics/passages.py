@@ -30,6 +30,11 @@ class Passage(msgspec.Struct, gc=False):
     text: str
     """Its part of the best path."""
 
+    @property
+    def middle(self) -> float | None:
+        start, end = self.speech or (self.start, self.end)
+        return start if start is None or end is None else (start + end) / 2
+
 
 class Passages(NamedTuple):
     """Those of a batch, numbered through it. Each lattice has one at least."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
-from lattice_ie.entities.candidates import Entity, Placed, add_supports
+from lattice_ie.entities.candidates import Placed, add_supports
 from lattice_ie.entities.decision.values import written_form
 from lattice_ie.entities.search.proposals import Candidate
 from lattice_ie.grammar.matcher import LOWEST_LISTED
@@ -16,7 +16,7 @@ _START = attrgetter("start")
 
 def listed(
     candidates: Sequence[Candidate], matches: Sequence[Sequence[Placed]], list_all: bool, n_supports: int
-) -> list[Entity]:
+) -> list[Placed]:
     """`matches` is by grammar, and each overrules the candidates and the grammars before it."""
     shown: list[Placed] = []
     for each in candidates:
@@ -28,7 +28,7 @@ def listed(
     for of_grammar in matches:
         _settle(*([each for each in side if each.entity.accepted] for side in (shown, of_grammar)))
         shown = sorted(_distinct([*shown, *of_grammar]), key=lambda each: (each.start, -each.end))
-    return [each.entity for each in shown if each.entity.accepted or list_all]
+    return [each for each in shown if each.entity.accepted or list_all]
 
 
 def _settle(found: Sequence[Placed], matches: Sequence[Placed]) -> None:
