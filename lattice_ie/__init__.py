@@ -40,6 +40,14 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.scoring import score_wer
     from lattice_ie.pipeline.summary import Setup, Summary, summarize
     from lattice_ie.pipeline.toolbox import consensus, convert, nbest, prune, rescore
+    from lattice_ie.pipeline.topic_scoring import (
+        SegmentationReport,
+        score_segmentation,
+        score_topics,
+        score_tracking,
+    )
+    from lattice_ie.scoring.topic_hits import TopicReport
+    from lattice_ie.scoring.tracking import TrackingReport
     from lattice_ie.scoring.word_errors import UtteranceErrors, WerReport
     from lattice_ie.topics.posteriors import Topic
     from lattice_ie.topics.thesaurus.tree import Descriptor
@@ -66,10 +74,13 @@ __all__ = [
     "ReadOptions",
     "RefineOptions",
     "RefreshReport",
+    "SegmentationReport",
     "Setup",
     "Summary",
     "Support",
     "Topic",
+    "TopicReport",
+    "TrackingReport",
     "TrainingReport",
     "TrainingSet",
     "UtteranceErrors",
@@ -96,6 +107,9 @@ __all__ = [
     "rescore",
     "save_drawings",
     "score_entities",
+    "score_segmentation",
+    "score_topics",
+    "score_tracking",
     "score_wer",
     "summarize",
     "train_entities",
@@ -126,6 +140,9 @@ _MODULES = {
     "pipeline.scoring": "score_wer",
     "pipeline.summary": "Setup Summary summarize",
     "pipeline.toolbox": "consensus convert nbest prune rescore",
+    "pipeline.topic_scoring": "SegmentationReport score_segmentation score_topics score_tracking",
+    "scoring.topic_hits": "TopicReport",
+    "scoring.tracking": "TrackingReport",
     "scoring.word_errors": "UtteranceErrors WerReport",
     "topics.posteriors": "Topic",
     "topics.thesaurus.tree": "Descriptor",

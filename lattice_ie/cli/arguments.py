@@ -10,6 +10,7 @@ from lattice_ie.cli import (
     lm_commands,
     pronounce_commands,
     score_commands,
+    topic_score_commands,
     vocab_commands,
 )
 from lattice_ie.cli.options import GRAMMAR_HELP, add_all, add_command, add_group, add_output, add_reading
@@ -41,7 +42,9 @@ def build_parser() -> argparse.ArgumentParser:
     entity_commands.add_parsers(commands)
     _add_lattice_commands(add_group(commands, "lattice", "describe, convert, prune and decode lattices"))
 
-    score_commands.add_parsers(add_group(commands, "score", "measure against references"))
+    score = add_group(commands, "score", "measure against references")
+    score_commands.add_parsers(score)
+    topic_score_commands.add_parsers(score)
     lm_commands.add_parsers(add_group(commands, "lm", "train and use n-gram language models"))
     vocab = add_group(commands, "vocab", "add words to a recogniser, and pronounce them")
     vocab_commands.add_parsers(vocab)

@@ -6,7 +6,7 @@ from html import escape
 from lattice_ie.drawing.layout import shortened
 
 _MAX_TOOLTIP = 200
-INK, GREY, FAINT, RULE = "#1f2328", "#59636e", "#8c959f", "#e4e8ec"
+INK, GREY, FAINT, RULE, BLUE = "#1f2328", "#59636e", "#8c959f", "#e4e8ec", "#0969da"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -16,6 +16,10 @@ def group_tag(kind: str, tooltip: str, *shapes: str) -> str:
 
 def tooltip_tag(text: str) -> str:
     return f"<title>{escaped(shortened(text, _MAX_TOOLTIP))}</title>"
+
+
+def dot_tag(x: float, y: float, colour: str) -> str:
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4.5" fill="{colour}"/>'
 
 
 def line_tag(x1: float, y1: float, x2: float, y2: float, colour: str, weight: float) -> str:

@@ -65,7 +65,7 @@ def read_topic_documents(path: PathLike, needs_topics: bool = True) -> list[Topi
         title, date = (name_of(place, record, field) for field in ("title", "date"))
         documents.append(
             TopicDocument(
-                id=name_of(place, record, "id") or place.rpartition(" ")[2],
+                id=id_of(place, record),
                 text=f"{title}\n{text}" if title else text,
                 topics=topics_of(place, record) if needs_topics or "topics" in record else [],
                 date=date,
@@ -94,6 +94,11 @@ def span_of(place: str, record: Record) -> StorySpan:
     if end < start:
         raise LatticeIEError(f"{place} ends at {end:g}, before its start at {start:g}.")
     return StorySpan(story, recording, start, end)
+
+
+def id_of(place: str, record: Record) -> str:
+    """By default the number of its line."""
+    return name_of(place, record, "id") or place.rpartition(" ")[2]
 
 
 def name_of(place: str, record: Record, field: str) -> str | None:
