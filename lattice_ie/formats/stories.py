@@ -134,6 +134,9 @@ def _records(path: Path, text: str, key: str) -> list[tuple[str, Record]] | None
         csv.field_size_limit(limit)
     if rows is None:
         return None
+    for number, row in rows:
+        if any(not name and str(value).strip() for name, value in row[-1:]):
+            raise LatticeIEError(f"{path}: line {number} has more cells than the header. Quote its text.")
     # A field under its own name wins over a synonym.
     return [
         (

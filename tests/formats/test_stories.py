@@ -76,3 +76,8 @@ def test_topics_may_be_absent_only_where_they_are_not_needed(write):
         read_topic_documents(path)
     with pytest.raises(LatticeIEError, match='a column named "text"'):
         read_topic_documents(write("d.csv", "body,topic\na,b\n"))
+
+
+def test_a_comma_outside_quotes_does_not_make_a_topic_of_the_text(write):
+    with pytest.raises(LatticeIEError, match="line 3 has more cells than the header"):
+        read_topic_documents(write("d.csv", ",text,topic\n0,Gold fell,gold,\n1,Oil rose, again,crude\n"))
