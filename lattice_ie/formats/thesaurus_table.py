@@ -26,7 +26,13 @@ Row = dict[str, list[str]]
 
 
 def is_thesaurus_table(path: Path) -> bool:
-    return _header(read_text(path).split("\n", _HEADER_WITHIN)) is not None
+    """A grammar's table is none, whatever words it lists and whatever columns it adds."""
+    lines = read_text(path).split("\n", _HEADER_WITHIN)
+    if not (header := _header(lines)):
+        return False
+    return "words" not in lines[header[0]].lower() and not any(
+        "\t" in line.strip() for line in lines[: header[0]]
+    )
 
 
 def add_tables(paths: list[Path], entries: dict[str, Entry]) -> None:

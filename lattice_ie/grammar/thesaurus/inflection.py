@@ -9,11 +9,12 @@ from functools import lru_cache
 
 _ENDINGS = {
     "en": [
-        (r"(?:ics|^news|^arms|^goods|^means|^customs|^works|^sales)$", ""),
+        (r"(?:ics|^(?:news|arms|goods|means|customs|works|series|species))$", ""),
         (r"(?<=..)ies$", "y ie"),
         (r"(?<=[^aeiou])y$", "ies"),
         (r"(?:(?<=ss|ch|sh|us)|(?<=[xo]))es$", "- e"),
         (r"(?<=s)is$", "es"),
+        (r"(?<=ris|lys|hes|nos)es$", "is e"),
         (r"(?:(?<=ss|us|ch|sh|as)|(?<=[xz]))$", "es"),
         (r"(?<=...)s$", "-"),
         (r"(?<=m)[ae]n$", "an en ans"),
@@ -24,15 +25,16 @@ _ENDINGS = {
     "fr": [
         (r"(?<=eau|jeu|ieu|feu)x?$", "- x"),
         (r"(?:al|ail|aux)$", "al als ail ails aux"),
-        (r"(?:(?<=[oaiè]s|rs|ps|ns)(?<!ons)(?<![rlm]is)(?<!ias)(?<!ins)|(?<=[xz]))$", ""),
+        (r"(?:[xz]|ès|^(?:cours|pays|mois|fois|fonds|temps|corps|poids))$", ""),
         (r"(?<=...)s$", "-"),
         (r"$", "s"),
     ],
     "pt": [
         (r"(?:ão|ões|ães|ãos)$", "ão ões ães ãos"),
-        (r"(?<=[aeou])(?:l|is)$", "l is"),
+        (r"(?<=[aeou])(?:l|is)$", "l i is"),
         (r"(?:m|ns)$", "m ns"),
-        (r"(?<=[aeiou][rz])(?:es)?$", "- es"),
+        (r"(?<=[aeiou][rz])(?:es)?$", "- e es"),
+        (r"(?<=ís)(?:es)?$", "- es"),
         (r"(?<=...)s$", "-"),
         (r"$", "s"),
     ],
@@ -40,12 +42,12 @@ _ENDINGS = {
         (r"(?<=ung|eit|ion|tät|aft)(?:en)?$", "- en"),
         (r"(?<=nis)(?:sen?)?$", "- se sen ses"),
         (r"(?<=ch|ig|al)e[mnrs]?$", "- e em en er es"),
-        (r"(?:um|ien)$", "um ums en ien ium ie"),
+        (r"(?:um|(?<!e)ien)$", "um ums en ien ium ie"),
         (r"(?<=e[lr])n?$", "- n s"),
         (r"(?<=....)en$", "- e en ens"),
         (r"(?<=....)e$", "- en es"),
         (r"(?<=e)$", "n s"),
-        (r"(?<=[aiouy])s?$", "- s en"),
+        (r"(?<=[aiouy])(?<!au)s?$", "- s en"),
         (r"$", "e en es s ^e ^en ^er ^ern"),
     ],
 }

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache, partial
 
 import msgspec
 import numpy as np
@@ -40,7 +41,7 @@ class Thesaurus:
         self.grammar, self.concepts, is_hint = compiled
         self.concept_of_rule: Ints = self.grammar.machine.rule_type.copy()
         self.concept_of_rule[is_hint] += len(self.concepts)
-        self._lineages: dict[int, set[int]] = {}
+        self._lineage = cache(partial(with_ancestors, self.concepts))
 
     def descriptors(
         self,
@@ -58,36 +59,41 @@ class Thesaurus:
             raise LatticeIEError(f"The deepest level of descriptors is 1 or more, but is {deepest_level}.")
         numbers, rows = np.unique(concept, return_inverse=True)
         counts = dict(zip(numbers.tolist(), np.bincount(rows, count).tolist(), strict=True))
-        found, n_words = [], max(n_words, 1.0)
-        for index, total in self._added_up(self._with_hints_weighed(counts)).items():
+        totals, n_words = self._added_up(self._with_hints_weighed(counts)), max(n_words, 1.0)
+        found, highest = [], max(totals.values(), default=0.0)
+        for index, total in totals.items():
+            # Everyday words, such as "value" or "party", leave a little in every domain.
+            is_stray = 2 * self._in_domain(totals, index) <= highest
+            least = max(_LEAST_COUNT, round(threshold * n_words * (2 if is_stray else 1), 6))
             each, total = self.concepts[index], round(total, 6)
-            if each.level <= deepest_level and total >= max(_LEAST_COUNT, round(threshold * n_words, 6)):
-                parents = [self.concepts[parent].id for parent in each.parents]
-                found.append(
-                    Descriptor(each.id, each.label, each.level, parents, total, round(total / n_words, 6))
+            if each.level <= deepest_level and total >= least:
+                parents, share = (
+                    [self.concepts[parent].id for parent in each.parents],
+                    round(total / n_words, 6),
                 )
+                found.append(Descriptor(each.id, each.label, each.level, parents, total, share))
         return sorted(found, key=lambda each: (each.level, -each.count, each.id))
 
-    def _with_hints_weighed(self, counts: dict[int, float]) -> dict[int, float]:
-        """A hint counts as far as a label under its parent, or at the top under itself, bears it out."""
-        size = len(self.concepts)
-        weighed = {number: count for number, count in counts.items() if number < size}
-        support = self._added_up(weighed)
+    def _with_hints_weighed(self, counts: dict[int, float]) -> list[tuple[int, float]]:
+        """A hint counts as far as another mention in its domain bears it out."""
+        size, weighed = len(self.concepts), list[tuple[int, float]]()
+        totals = self._added_up([(number % size, count) for number, count in counts.items()])
         for number, count in counts.items():
-            if (index := number - size) >= 0:
-                borne = max(support.get(each, 0.0) for each in self.concepts[index].parents or [index])
-                weighed[index] = weighed.get(index, 0.0) + count * min(borne, 1.0)
+            others = self._in_domain(totals, number % size) - min(count, 1.0)
+            weighed.append((number % size, count * min(others, 1.0) if number >= size else count))
         return weighed
 
-    def _added_up(self, counts: dict[int, float]) -> dict[int, float]:
+    def _added_up(self, counts: list[tuple[int, float]]) -> dict[int, float]:
         """A mention counts once in each ancestor, however many ways lead there."""
         totals = defaultdict[int, float](float)
-        for index, count in counts.items():
-            if index not in self._lineages:
-                self._lineages[index] = with_ancestors(self.concepts, index)
-            for ancestor in self._lineages[index]:
+        for index, count in counts:
+            for ancestor in self._lineage(index):
                 totals[ancestor] += count
         return totals
+
+    def _in_domain(self, totals: dict[int, float], index: int) -> float:
+        """The count of its top concept, or of the strongest of them."""
+        return max(totals[ancestor] for ancestor in self._lineage(index))
 
 
 def load_thesaurus(paths: PathLike | Iterable[PathLike], language: str | None = None) -> Thesaurus:
