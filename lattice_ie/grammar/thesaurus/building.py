@@ -9,6 +9,7 @@ from lattice_ie.formats.thesaurus import Concept
 from lattice_ie.grammar.compiled import CLOSE, FIRST_LABEL, NOTHING, OPEN, Grammar, Machine, Tables
 from lattice_ie.grammar.thesaurus.wordings import Wording, wordings
 from lattice_ie.lattice.batch import offsets_of
+from lattice_ie.text.terms import Normaliser, built_in_rules
 
 
 def with_ancestors(concepts: list[Concept], index: int) -> set[int]:
@@ -64,9 +65,10 @@ def build_grammar(
 def _allotted(concepts: list[Concept], labels: list[list[str]], language: str) -> list[tuple[int, Wording]]:
     """Words go to the concepts with the best claim, and of a concept and its ancestor to the ancestor."""
     claims = defaultdict[tuple[str, ...], list[tuple[int, Wording]]](list)
+    normaliser = Normaliser(built_in_rules(language))
     for concept, texts in enumerate(labels):
         for text in texts:
-            for wording in wordings(text, language):
+            for wording in wordings(text, normaliser):
                 claims[wording.keys].append((concept, wording))
     best = {keys: min(wording.claim for _, wording in rivals) for keys, rivals in claims.items()}
     allotted = []

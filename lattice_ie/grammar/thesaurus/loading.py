@@ -17,7 +17,7 @@ from lattice_ie.grammar.compiled import Grammar, grammar_from
 from lattice_ie.grammar.thesaurus.building import build_grammar
 from lattice_ie.text.spoken import language_code
 
-_VERSION = 1
+_VERSION = 2
 """Raise it whenever the same files would compile to something else."""
 
 

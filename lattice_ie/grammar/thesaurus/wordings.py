@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lattice_ie.grammar.thesaurus.inflection import inflected
 from lattice_ie.text.keys import match_key, phrase_spellings
 from lattice_ie.text.spoken import spoken_words
+from lattice_ie.text.terms import Normaliser
 
 _QUALIFIER = re.compile(r"\s*\([^()]*\)")
 _CONJUNCTIONS = {"en": "and|or", "fr": "et|ou", "de": "und|oder", "pt": "e|ou"}
@@ -40,7 +41,8 @@ class Wording(NamedTuple):
         return self.claim != Claim.LABEL and len(self.slots) == 1
 
 
-def wordings(label: str, language: str) -> Iterator[Wording]:
+def wordings(label: str, normaliser: Normaliser) -> Iterator[Wording]:
+    language = normaliser.rules.language
     bare = _QUALIFIER.sub("", label).strip() or label
     phrases = [(bare, Claim.LABEL if bare == label else Claim.UNQUALIFIED)]
     phrases += [(item, Claim.ITEM) for item in _items(bare, language)]
@@ -48,8 +50,17 @@ def wordings(label: str, language: str) -> Iterator[Wording]:
         # A thesaurus may be all in capitals, but then its labels are mostly longer than acronyms.
         acronyms = [] if phrase.isupper() and " " in phrase else _ACRONYM.findall(phrase)
         fixed = set(map(match_key, acronyms))
-        for keys in _spellings(phrase, language):
+        for keys in _spellings(phrase, normaliser):
             slots = [(key,) if key in fixed else inflected(key, language) for key in keys]
+            if len(keys) == 1:  # "IT" is not "it", nor "wills" "will".
+                is_plain = claim == Claim.LABEL and not acronyms
+                slots = [
+                    tuple(
+                        form for form in slots[0] if normaliser.term(form) or (is_plain and form == keys[0])
+                    )
+                ]
+                if keys[0] not in slots[0]:
+                    continue
             if language == "fr" and _ELIDES.match(keys[0]):
                 slots[0] += tuple(article + form for article in ("l'", "d'") for form in slots[0])
             if language == "en" and keys[-1].isalpha():
@@ -69,12 +80,15 @@ def _items(label: str, language: str) -> list[str]:
     return [item for item in items if (are_alike or " " in item) and len(item) > 2 and item[-1] != "-"]
 
 
-def _spellings(phrase: str, language: str) -> list[tuple[str, ...]]:
+def _spellings(phrase: str, normaliser: Normaliser) -> list[tuple[str, ...]]:
     """As written and as spoken. Recognisers differ in how they write acronyms and elisions."""
+    language = normaliser.rules.language
     variants = [phrase, _ACRONYM.sub(lambda found: " ".join(found[0]), phrase)]
     if language == "en":
         variants.append(_TIMES.sub(" by ", phrase))
     written = [*variants, *(" ".join(spoken_words(each, language)) for each in dict.fromkeys(variants))]
+    if any(map(str.isdecimal, phrase)):
+        written.append(" ".join(token for word in phrase.split() for token in normaliser.tokens(word)))
     if language == "fr":
         written.append(_ELISION.sub(r"\1 ", phrase))
     spellings = (tuple(keys) for each in dict.fromkeys(written) for keys in phrase_spellings(each))
