@@ -18,7 +18,6 @@ from lattice_ie.formats.symbols import read_symbols
 from lattice_ie.grammar.compiled import Grammar, read_compiled
 from lattice_ie.grammar.patterns import Rule, as_pattern, from_fst, phrases
 from lattice_ie.grammar.tables import read_table
-from lattice_ie.grammar.thesaurus.loading import compiled_thesaurus, is_thesaurus
 from lattice_ie.text.spoken import language_code
 
 GrammarSource = Grammar | PathLike | Iterable[Rule]
@@ -58,9 +57,11 @@ def load_grammar(
             source = read_fst_rules(path, None if words is None else read_symbols(Path(words)), labels)
         elif path.suffix == ".py":
             source = _module_rules(path)
-        elif is_thesaurus(path):
-            return compiled_thesaurus([path], language).grammar
         else:
+            from lattice_ie.grammar.thesaurus.loading import compiled_thesaurus, is_thesaurus
+
+            if is_thesaurus(path):
+                return compiled_thesaurus([path], language).grammar
             source = _table_rules(path)
     from lattice_ie.grammar.builder import compile_rules
 
