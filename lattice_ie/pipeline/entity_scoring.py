@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, get_args
 import msgspec
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, replacing
+from lattice_ie.files import PathLike
 from lattice_ie.formats.labelled import read_labelled
+from lattice_ie.pipeline.pictures import check_picture, save_picture
 from lattice_ie.scoring.calibration import Calibration, calibration_of
 from lattice_ie.scoring.entity_bags import (
     EntityCounts,
@@ -77,8 +78,7 @@ def score_entities(
     if not 0 <= min_confidence <= 1:
         raise LatticeIEError(f"--min-confidence must lie between 0 and 1, but is {min_confidence:g}.")
     sources = [results] if isinstance(results, str | os.PathLike) else list(results)
-    if plot is not None:
-        _check_plot(Path(plot), [reference, *sources])
+    check_picture("--plot", plot, [reference, *sources])
     sentences, lines = read_labelled(Path(reference)), read_results(sources)
     labelled = {span.type for sentence in sentences for span in sentence.entities}
     if not labelled:
@@ -145,13 +145,6 @@ def _warn(report: EntityReport, strays: list[str], has_transcripts: bool) -> Non
         )
 
 
-def _check_plot(plot: Path, inputs: Iterable[object]) -> None:
-    if any(isinstance(each, str | os.PathLike) and Path(each).resolve() == plot.resolve() for each in inputs):
-        raise LatticeIEError(f"{plot}: is among the inputs, and --plot would overwrite it.")
-    if plot.suffix.lower() != ".svg":
-        raise LatticeIEError(f"{plot}: --plot writes SVG, so give a name that ends in .svg.")
-
-
 def _save_plot(report: EntityReport, path: Path) -> None:
     from lattice_ie.drawing.reliability import reliability_diagram
 
@@ -159,5 +152,4 @@ def _save_plot(report: EntityReport, path: Path) -> None:
     panels = [(title, each.ece, each.bins) for title, each in both if each]
     if not panels:
         raise LatticeIEError("--plot has nothing to draw: no entity that was scored has a confidence.")
-    with replacing(path) as file:
-        file.write(reliability_diagram(panels).encode())
+    save_picture(reliability_diagram(panels), path)

@@ -13,7 +13,8 @@ import numpy as np
 from lattice_ie.drawing.det import det_plot
 from lattice_ie.drawing.reliability import reliability_diagram
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, replacing
+from lattice_ie.files import PathLike
+from lattice_ie.pipeline.pictures import check_picture, save_picture
 from lattice_ie.scoring.detection import SEGMENTATION, TRACKING, Costs, det_curve, lowest_cost
 from lattice_ie.scoring.segmentation import boundary_counts, pk, window_diff, window_outcomes
 from lattice_ie.scoring.story_cuts import Unit, cut_recordings
@@ -65,7 +66,7 @@ def score_topics(results: Results, reference: PathLike, *, plot: PathLike | None
     overlaps it most. `plot` is where to write a reliability diagram, as SVG.
     """
     sources = _sources(results)
-    _check_picture("--plot", plot, [reference, *sources])
+    check_picture("--plot", plot, [reference, *sources])
     labels, stories = read_labels(Path(reference)), read_stories(sources)
     labelled = {topic for each in labels for topic in each.topics}
     if all(story.topics is None for story in stories):
@@ -91,7 +92,7 @@ def score_topics(results: Results, reference: PathLike, *, plot: PathLike | None
         if report.calibration is None:
             raise LatticeIEError("--plot has nothing to draw: no topic that was scored has a posterior.")
         panel = ("Top topics", report.calibration.ece, report.calibration.bins)
-        _save(reliability_diagram([panel], "top topics"), plot)
+        save_picture(reliability_diagram([panel], "top topics"), plot)
     return report
 
 
@@ -171,7 +172,7 @@ def score_tracking(
     the results. `det` is where to write a DET plot, as SVG.
     """
     costs, sources = Costs(miss_cost, false_alarm_cost, target_prior), _sources(results)
-    _check_picture("--det", det, [reference, *sources])
+    check_picture("--det", det, [reference, *sources])
     labels, trials = read_labels(Path(reference)), read_trials(sources)
     labelled = {topic for each in labels for topic in each.topics}
     tracked = {topics} if isinstance(topics, str) else set(topics or (str(each.topic) for each in trials))
@@ -208,7 +209,7 @@ def score_tracking(
         if topics is None:
             _warn("Topics with no trial are not scored unless --topic names them", sorted(labelled - tracked))
     if det is not None:
-        _save(_det_plot(report, table, costs), det)
+        save_picture(_det_plot(report, table, costs), det)
     return report
 
 
@@ -239,18 +240,3 @@ def _mismatch(reference: PathLike, labelled: Place, found: Place) -> LatticeIEEr
 def _warn(what: str, names: list[str]) -> None:
     if names:
         _LOG.warning("%s: %d, such as %s.", what, len(names), names[0])
-
-
-def _check_picture(option: str, picture: PathLike | None, inputs: Iterable[object]) -> None:
-    if picture is None:
-        return
-    path = Path(picture)
-    if any(isinstance(each, str | os.PathLike) and Path(each).resolve() == path.resolve() for each in inputs):
-        raise LatticeIEError(f"{path}: is among the inputs, and {option} would overwrite it.")
-    if path.suffix.lower() != ".svg":
-        raise LatticeIEError(f"{path}: {option} writes SVG, so give a name that ends in .svg.")
-
-
-def _save(svg: str, path: PathLike) -> None:
-    with replacing(Path(path)) as file:
-        file.write(svg.encode())

@@ -1,16 +1,12 @@
 """The entities that a system found: `extract`'s results, or a line an entity."""
 
-import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.formats.json_text import decode
-from lattice_ie.formats.lines import chunks_of_lines
-from lattice_ie.formats.stream import open_stream
+from lattice_ie.scoring.result_lines import result_lines
 
 _SHAPES = 'a result of extract or {"utterance", "type", "text"}'
 _Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -57,42 +53,15 @@ class _Line(msgspec.Struct):
 def read_results(sources: Iterable[object]) -> list[Result]:
     """A source is a path, or an object or dict with the fields of a line."""
     results, transcribed = [], set()
-    for source in sources:
-        for place, line in _lines(source):
-            name = str(line.utterance)
-            if line.text is not None:
-                if name in transcribed:
-                    raise LatticeIEError(f"{place} is a second result for the utterance {name}.")
-                transcribed.add(name)
-            accepted = [entity for entity in line.entities or () if entity.accepted]
-            recording = name if line.recording is None else str(line.recording)
-            results.append(Result(name, recording, line.text, accepted, line.start, line.end))
+    for place, line in result_lines(sources, _Line, _SHAPES):
+        name = str(line.utterance)
+        if line.text is not None:
+            if name in transcribed:
+                raise LatticeIEError(f"{place} is a second result for the utterance {name}.")
+            transcribed.add(name)
+        accepted = [entity for entity in line.entities or () if entity.accepted]
+        recording = name if line.recording is None else str(line.recording)
+        results.append(Result(name, recording, line.text, accepted, line.start, line.end))
     if not results:
         raise LatticeIEError("There are no results to score.")
     return results
-
-
-def _lines(source: object) -> Iterator[tuple[str, _Line]]:
-    if isinstance(source, str | os.PathLike):
-        try:
-            yield from _lines_of_file(Path(source))
-        except OSError as error:
-            raise LatticeIEError(f"{source}: {error.strerror}.") from None
-        return
-    try:
-        yield "One of the results", msgspec.convert(source, _Line, from_attributes=True)
-    except msgspec.ValidationError as error:
-        raise LatticeIEError(f"One of the results is not {_SHAPES}: {error}.") from None
-
-
-def _lines_of_file(path: Path) -> Iterator[tuple[str, _Line]]:
-    decoder = msgspec.json.Decoder(_Line)
-    with open_stream(path) as stream:
-        for first, lines in chunks_of_lines(stream):
-            for number, line in enumerate(lines, first):
-                place = f"{stream.name}: line {number}"
-                try:
-                    if line.strip():
-                        yield place, decode(decoder, line)
-                except ValueError as error:
-                    raise LatticeIEError(f"{place} is not {_SHAPES}: {error}.") from None
