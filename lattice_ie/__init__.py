@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lattice_ie.entities.card import TrainingReport, TrainingSet
     from lattice_ie.entities.explanation import Explanation, Feature, Occurrence
     from lattice_ie.formats.options import ReadOptions
+    from lattice_ie.formats.tracked_topics import TrackedTopic
     from lattice_ie.grammar.compiled import Grammar
     from lattice_ie.pipeline.decoding import decode
     from lattice_ie.pipeline.drawing import Drawing, draw, save_drawings
@@ -46,11 +47,13 @@ if TYPE_CHECKING:
         score_topics,
         score_tracking,
     )
+    from lattice_ie.pipeline.tracking import track
     from lattice_ie.scoring.topic_hits import TopicReport
     from lattice_ie.scoring.tracking import TrackingReport
     from lattice_ie.scoring.word_errors import UtteranceErrors, WerReport
     from lattice_ie.topics.posteriors import Topic
     from lattice_ie.topics.thesaurus.tree import Descriptor
+    from lattice_ie.topics.tracking.windows import Trial
 
 __all__ = [
     "CaseResult",
@@ -80,9 +83,11 @@ __all__ = [
     "Support",
     "Topic",
     "TopicReport",
+    "TrackedTopic",
     "TrackingReport",
     "TrainingReport",
     "TrainingSet",
+    "Trial",
     "UtteranceErrors",
     "WerReport",
     "WordReport",
@@ -112,6 +117,7 @@ __all__ = [
     "score_tracking",
     "score_wer",
     "summarize",
+    "track",
     "train_entities",
     "train_lm",
     "train_pronouncer",
@@ -142,6 +148,9 @@ _MODULES = {
     "pipeline.toolbox": "consensus convert nbest prune rescore",
     "pipeline.topic_scoring": "SegmentationReport score_segmentation score_topics score_tracking",
     "scoring.topic_hits": "TopicReport",
+    "formats.tracked_topics": "TrackedTopic",
+    "pipeline.tracking": "track",
+    "topics.tracking.windows": "Trial",
     "scoring.tracking": "TrackingReport",
     "scoring.word_errors": "UtteranceErrors WerReport",
     "topics.posteriors": "Topic",

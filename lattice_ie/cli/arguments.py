@@ -11,6 +11,7 @@ from lattice_ie.cli import (
     pronounce_commands,
     score_commands,
     topic_score_commands,
+    track_command,
     vocab_commands,
 )
 from lattice_ie.cli.options import GRAMMAR_HELP, add_all, add_command, add_group, add_output, add_reading
@@ -40,6 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     entity_commands.add_parsers(commands)
+    track_command.add_parsers(commands)
     _add_lattice_commands(add_group(commands, "lattice", "describe, convert, prune and decode lattices"))
 
     score = add_group(commands, "score", "measure against references")

@@ -1,0 +1,1 @@
+"""Topic tracking: following topics, given by keywords or examples, through a stream of stories."""
