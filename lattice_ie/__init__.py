@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.pronouncing import Pronounced, Pronunciation, pronounce, train_pronouncer
     from lattice_ie.pipeline.refining import RefineOptions
     from lattice_ie.pipeline.scoring import score_wer
+    from lattice_ie.pipeline.stories import stories
+    from lattice_ie.pipeline.story_telling import Story
     from lattice_ie.pipeline.summary import Setup, Summary, summarize
     from lattice_ie.pipeline.toolbox import consensus, convert, nbest, prune, rescore
     from lattice_ie.pipeline.topic_scoring import (
@@ -47,10 +49,13 @@ if TYPE_CHECKING:
         score_topics,
         score_tracking,
     )
+    from lattice_ie.pipeline.topic_training import train_topics
     from lattice_ie.pipeline.tracking import track
     from lattice_ie.scoring.topic_hits import TopicReport
     from lattice_ie.scoring.tracking import TrackingReport
     from lattice_ie.scoring.word_errors import UtteranceErrors, WerReport
+    from lattice_ie.topics.card import TopicTrainingReport
+    from lattice_ie.topics.labelling import StoryTopic
     from lattice_ie.topics.posteriors import Topic
     from lattice_ie.topics.thesaurus.tree import Descriptor
     from lattice_ie.topics.tracking.windows import Trial
@@ -79,10 +84,13 @@ __all__ = [
     "RefreshReport",
     "SegmentationReport",
     "Setup",
+    "Story",
+    "StoryTopic",
     "Summary",
     "Support",
     "Topic",
     "TopicReport",
+    "TopicTrainingReport",
     "TrackedTopic",
     "TrackingReport",
     "TrainingReport",
@@ -116,11 +124,13 @@ __all__ = [
     "score_topics",
     "score_tracking",
     "score_wer",
+    "stories",
     "summarize",
     "track",
     "train_entities",
     "train_lm",
     "train_pronouncer",
+    "train_topics",
 ]
 
 # Importing Numba takes a third of a second, which `--help` should not pay.
@@ -153,6 +163,11 @@ _MODULES = {
     "topics.tracking.windows": "Trial",
     "scoring.tracking": "TrackingReport",
     "scoring.word_errors": "UtteranceErrors WerReport",
+    "pipeline.stories": "stories",
+    "pipeline.story_telling": "Story",
+    "pipeline.topic_training": "train_topics",
+    "topics.card": "TopicTrainingReport",
+    "topics.labelling": "StoryTopic",
     "topics.posteriors": "Topic",
     "topics.thesaurus.tree": "Descriptor",
 }

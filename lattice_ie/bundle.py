@@ -13,7 +13,9 @@ import msgspec
 from isal import isal_zlib
 
 from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import PathLike
 
+CARD_FILE = "MODEL_CARD.md"
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -41,3 +43,26 @@ def read_bundle(path: Path, version: int, refusal: type[LatticeIEError] = Lattic
             raise refusal(f"{path}: has format {found}. Upgrade lattice-ie to read it.")
         names = (name for name in archive.namelist() if name != "format")
         return {name: isal_zlib.decompress(archive.read(name)) for name in names}
+
+
+def within(members: Mapping[str, bytes], prefix: str) -> dict[str, bytes]:
+    return {
+        name.removeprefix(prefix): content for name, content in members.items() if name.startswith(prefix)
+    }
+
+
+def model_folder(output: PathLike, model_file: str, base: PathLike | None) -> Path:
+    """Where training may write."""
+    folder = Path(output)
+    if folder.exists() and not folder.is_dir():
+        raise LatticeIEError(f"{folder}: is a file. -o takes a folder.")
+    if base is not None and Path(base).resolve() in (folder.resolve(), (folder / model_file).resolve()):
+        raise LatticeIEError(f"{folder}: holds the base model, and -o would overwrite it.")
+    return folder
+
+
+def card_path(model: Path) -> Path:
+    """Ask before the model is written. A second kind of model in a folder has a card of its own."""
+    own = model.with_name(f"MODEL_CARD.{model.stem}.md")
+    is_second = own.exists() or (not model.exists() and any(model.parent.glob("*.model")))
+    return own if is_second else model.with_name(CARD_FILE)

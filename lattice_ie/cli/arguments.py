@@ -10,6 +10,7 @@ from lattice_ie.cli import (
     lm_commands,
     pronounce_commands,
     score_commands,
+    topic_commands,
     topic_score_commands,
     track_command,
     vocab_commands,
@@ -40,8 +41,10 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    entity_commands.add_parsers(commands)
     track_command.add_parsers(commands)
+    training = add_group(commands, "train", "train a model")
+    entity_commands.add_parsers(commands, training)
+    topic_commands.add_parsers(commands, training)
     _add_lattice_commands(add_group(commands, "lattice", "describe, convert, prune and decode lattices"))
 
     score = add_group(commands, "score", "measure against references")
@@ -61,6 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--words", metavar="FILE", help="a words.txt: report the entries that it lacks; spell an FST's labels"
     )
     compile_.add_argument("--labels", choices=["bytes", "words"], help="of an FST with no symbol table")
+    compile_.add_argument("--language", metavar="CODE", help="of the labels to take from a thesaurus")
 
     apply = add_command(grammar, "apply", "try a grammar on sentences")
     apply.add_argument(

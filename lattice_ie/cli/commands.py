@@ -40,7 +40,9 @@ def draw(call: Namespace, console: Console) -> int:
 
 def compile_(call: Namespace, console: Console) -> int:
     guard_inputs(call.output, [call.source, call.words])
-    grammar = lattice_ie.compile_grammar(call.source, words=call.words, labels=call.labels)
+    grammar = lattice_ie.compile_grammar(
+        call.source, words=call.words, labels=call.labels, language=call.language
+    )
     grammar.save(call.output)
     shown = ", ".join(grammar.types[:10]) + (", ..." if len(grammar.types) > 10 else "")
     console.say(f"wrote {call.output} (types: {shown})")

@@ -7,8 +7,9 @@ from typing import Any
 
 import lattice_ie
 from lattice_ie.cli.console import Console, printable
-from lattice_ie.cli.options import GRAMMAR_HELP, add_all, add_command, add_group, add_output, add_reading
+from lattice_ie.cli.options import GRAMMAR_HELP, add_all, add_command, add_output, add_reading
 
+_MODEL_HELP = "from `train entities`, or a language for its built-in one"
 _DECIDING = ("grammar", "model", "tagger", "language", "threshold", "prune")
 _TRAINING = (
     "language",
@@ -23,27 +24,18 @@ _TRAINING = (
 )
 
 
-def add_parsers(commands: Any) -> None:
+def add_parsers(commands: Any, training: Any) -> None:
     extract = add_command(commands, "extract", "find the entities and topics of each utterance")
-    extract.add_argument("--topic-grammar", metavar="G", help="a grammar with topics for types")
-    add_all(extract)
-    extract.add_argument(
-        "--supports",
-        type=int,
-        default=0,
-        metavar="N",
-        help="give each entity's N best supporting transcripts",
-    )
-    _add_deciding(extract)
+    add_extracting(extract, _MODEL_HELP)
     extract.set_defaults(run=_extract)
 
     explain = add_command(commands, "explain", "say why a name was or was not found")
     explain.add_argument("name", metavar="NAME", help="in quotes, if it has several words")
     explain.add_argument("--recording", metavar="ID", help="(default: each recording)")
-    _add_deciding(explain)
+    _add_deciding(explain, _MODEL_HELP)
     explain.set_defaults(run=_explain)
 
-    train = add_command(add_group(commands, "train", "train a model"), "entities", "train an entity model")
+    train = add_command(training, "entities", "train an entity model")
     train.add_argument(
         "data",
         nargs="+",
@@ -75,10 +67,27 @@ def add_parsers(commands: Any) -> None:
     train.set_defaults(run=_train)
 
 
-def _add_deciding(parser: ArgumentParser) -> None:
+def add_extracting(parser: ArgumentParser, model_help: str) -> None:
+    """The options of `extract`."""
+    parser.add_argument("--topic-grammar", metavar="G", help="a grammar with topics for types")
+    add_all(parser)
     parser.add_argument(
-        "--model", metavar="DIR", help="from `train entities`, or a language for its built-in one"
+        "--supports",
+        type=int,
+        default=0,
+        metavar="N",
+        help="give each entity's N best supporting transcripts",
     )
+    _add_deciding(parser, model_help)
+
+
+def extracting_options(call: Namespace, console: Console) -> dict[str, Any]:
+    own = {"topic_grammar": call.topic_grammar, "all_candidates": call.all, "supports": call.supports}
+    return own | _deciding(call, console)
+
+
+def _add_deciding(parser: ArgumentParser, model_help: str) -> None:
+    parser.add_argument("--model", metavar="DIR", help=model_help)
     parser.add_argument(
         "--grammar", metavar="G", help=f"replaces the built-in model, or adds to --model: {GRAMMAR_HELP}"
     )
@@ -112,10 +121,8 @@ def _extract(call: Namespace, console: Console) -> int:
     from lattice_ie.cli.results import write_results
     from lattice_ie.cli.tables import extraction_table
 
-    own = {"topic_grammar": call.topic_grammar, "all_candidates": call.all, "supports": call.supports}
-    return write_results(
-        lattice_ie.extract(call.inputs, **own, **_deciding(call, console)), extraction_table, call, console
-    )
+    extractions = lattice_ie.extract(call.inputs, **extracting_options(call, console))
+    return write_results(extractions, extraction_table, call, console)
 
 
 def _explain(call: Namespace, console: Console) -> int:

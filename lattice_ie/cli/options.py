@@ -4,7 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-GRAMMAR_HELP = "a compiled grammar, a Python module, a FAR or FST, or a TSV of type, words and value"
+GRAMMAR_HELP = (
+    "a compiled grammar, a Python module, a FAR or FST, a thesaurus, or a TSV of type, words and value"
+)
 
 
 def add_group(commands: Any, name: str, summary: str) -> Any:

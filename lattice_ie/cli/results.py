@@ -17,7 +17,7 @@ from lattice_ie.cli.console import Console
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import replacing
 
-_OLDER_RESULTS = (b'{"utterance', b'{"lattices"', b"<svg", b"<?xml")
+_OLDER_RESULTS = (b'{"utterance', b'{"story"', b'{"lattices"', b"<svg", b"<?xml")
 _LINES_A_WRITE = 64
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from lattice_ie.bundle import DAMAGE, read_bundle, write_bundle
+from lattice_ie.bundle import DAMAGE, read_bundle, within, write_bundle
 from lattice_ie.entities.decision.trees import Trees
 from lattice_ie.entities.tagger.crf import ROLES
 from lattice_ie.entities.tagger.model import Tagger, tagger_from
@@ -19,7 +19,7 @@ from lattice_ie.grammar.sources import built_in_grammar
 from lattice_ie.text.spoken import language_code
 
 FORMAT_VERSION = 1
-MODEL_FILE, CARD_FILE = "entities.model", "MODEL_CARD.md"
+MODEL_FILE = "entities.model"
 BUILT_IN = Path(__file__).parent / "built_in"
 _Threshold = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
@@ -58,8 +58,12 @@ def built_in_languages() -> list[str]:
     return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{MODEL_FILE}"))
 
 
+def has_built_in(language: str) -> bool:
+    return language_code(language) in built_in_languages()
+
+
 def built_in_model(language: str) -> EntityModel:
-    if language_code(language) not in built_in_languages():
+    if not has_built_in(language):
         raise LatticeIEError(
             f"There is no built-in entity model for the language {language!r}, only for "
             f"{', '.join(built_in_languages())}. Pass your own with --grammar or --model."
@@ -78,7 +82,7 @@ def load_model(source: PathLike) -> EntityModel:
     try:
         members = read_bundle(path, FORMAT_VERSION)
         settings = msgspec.json.decode(members["settings.json"], type=Settings)
-        tagger, own = tagger_from(settings.types, _within(members, "tagger/")), _within(members, "grammar/")
+        tagger, own = tagger_from(settings.types, within(members, "tagger/")), within(members, "grammar/")
         if not _is_sound(tagger):
             raise ValueError("its arrays do not agree")
         grammar = (
@@ -117,9 +121,3 @@ def _is_sound(tagger: Tagger) -> bool:
         each.size and each.dtype == np.float32 and each.shape == shape and np.isfinite(each).all()
         for each, shape in shapes
     )
-
-
-def _within(members: dict[str, bytes], prefix: str) -> dict[str, bytes]:
-    return {
-        name.removeprefix(prefix): content for name, content in members.items() if name.startswith(prefix)
-    }

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from lattice_ie.bundle import card_path, model_folder
 from lattice_ie.entities.card import TrainingReport, TrainingSet, model_card
 from lattice_ie.entities.decision.fitting import Lesson, fit_trees, tagger_f1
 from lattice_ie.entities.decision.trees import Trees
 from lattice_ie.entities.model import (
-    CARD_FILE,
     MODEL_FILE,
     EntityModel,
     Settings,
-    built_in_languages,
     built_in_model,
+    has_built_in,
 )
 from lattice_ie.entities.outside import HuggingFaceTagger
 from lattice_ie.entities.tagger.model import Tagger
@@ -34,7 +34,6 @@ from lattice_ie.pipeline.lessons import Parts, text_lessons
 from lattice_ie.pipeline.model_choice import chosen_model
 from lattice_ie.pipeline.speech_lessons import LATTICES, REFERENCE, SpeechFolder
 from lattice_ie.text.entity_types import types_for
-from lattice_ie.text.spoken import language_code
 
 THRESHOLD = 0.2
 MOST_TYPES = 100
@@ -65,15 +64,11 @@ def train_entities(
         raise LatticeIEError("--epochs must lie between 1 and 1000, and --vocabulary-size be 1 or more.")
     if vocabulary is not None and vectors is None:
         raise LatticeIEError("--vocabulary goes with --vectors.")
-    folder = Path(output)
-    if folder.exists() and not folder.is_dir():
-        raise LatticeIEError(f"{folder}: is a file. -o takes a folder.")
-    if base is not None and Path(base).resolve() in (folder.resolve(), (folder / MODEL_FILE).resolve()):
-        raise LatticeIEError(f"{folder}: holds the base model, and -o would overwrite it.")
+    folder = model_folder(output, MODEL_FILE, base)
     files, speech = _sorted_out(as_paths(data))
     texts, references = list(map(read_labelled, files)), [read_labelled(each / REFERENCE) for each in speech]
     _check_types(texts or references)
-    has_start = base is not None or language_code(language or "en") in built_in_languages()
+    has_start = base is not None or has_built_in(language or "en")
     start = chosen_model(base, language) if has_start else None
     language = start.settings.language if start else language or "en"
     if not texts and (start is None or vectors is not None):
@@ -83,6 +78,7 @@ def train_entities(
     rules = load_grammar(grammar) if grammar is not None else start.grammar if start else None
     outside = None if tagger is None else HuggingFaceTagger(tagger)
     folder.mkdir(parents=True, exist_ok=True)
+    card = card_path(folder / MODEL_FILE)
 
     splits = [(corpus, []) if speech else _split(corpus, sum(map(len, texts))) for corpus in texts]
     source: Tagger | Pretrained | None = start.tagger if start else None
@@ -126,7 +122,7 @@ def train_entities(
         tagger_f1([spoken for spoken, _ in held_out]),
     )
     EntityModel(settings, learnt, trees, rules).save(folder)
-    with replacing(folder / CARD_FILE) as file:
+    with replacing(card) as file:
         file.write(model_card(report).encode(errors="replace"))
     return report
 

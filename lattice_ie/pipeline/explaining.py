@@ -80,7 +80,7 @@ def explain(
         )
     chosen = chosen_model(model, language)
     reader = open_reader(inputs, read_options, language=chosen.settings.language, has_model=True)
-    extractor = Extractor(*matchers(reader, grammar, None), threshold, prune=prune)
+    extractor = Extractor(*matchers(reader, grammar, None, language), threshold, prune=prune)
     models = Models(chosen, model is None and language is None, reader, extractor, tagger)
     tracer = _Tracer(name, models, recording, read_options.get("lexicon"))
     return tracer.explanations(run_stage(tracer.stage, reader, jobs, on_failure, on_progress, aligns=False))

@@ -45,7 +45,7 @@ def extract(
             raise LatticeIEError("--tagger gives evidence to a model. With --grammar, pass --model too.")
         reader = open_reader(inputs, read_options, language=language or "en")
         extractor = Extractor(
-            *matchers(reader, grammar, topic_grammar), threshold, all_candidates, supports, prune
+            *matchers(reader, grammar, topic_grammar, language), threshold, all_candidates, supports, prune
         )
         return run_stage(extractor, reader, jobs, on_failure, on_progress)
 
@@ -54,18 +54,18 @@ def extract(
     chosen = chosen_model(model, language)
     reader = open_reader(inputs, read_options, language=chosen.settings.language, has_model=True)
     extractor = Extractor(
-        *matchers(reader, grammar, topic_grammar), threshold, all_candidates, supports, prune
+        *matchers(reader, grammar, topic_grammar, language), threshold, all_candidates, supports, prune
     )
     models = Models(chosen, model is None and language is None, reader, extractor, tagger)
     return models.extractions(jobs, on_failure, on_progress)
 
 
 def matchers(
-    reader: Reader, grammar: GrammarSource | None, topic_grammar: GrammarSource | None
+    reader: Reader, grammar: GrammarSource | None, topic_grammar: GrammarSource | None, language: str | None
 ) -> tuple[Matcher | None, Matcher | None]:
     context = reader.context
     entities, topics = (
-        None if each is None else load_grammar(each, words=context.options.words)
+        None if each is None else load_grammar(each, words=context.options.words, language=language)
         for each in (grammar, topic_grammar)
     )
     if topics and NO_TYPE in topics.tables.types:

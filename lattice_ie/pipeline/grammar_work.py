@@ -33,14 +33,19 @@ class CaseResult(msgspec.Struct):
 
 
 def compile_grammar(
-    source: GrammarSource, *, words: PathLike | None = None, labels: Labels | None = None
+    source: GrammarSource,
+    *,
+    words: PathLike | None = None,
+    labels: Labels | None = None,
+    language: str | None = None,
 ) -> Grammar:
     """Compile a source, or read a compiled file. `Grammar.save` writes the result.
 
     Given a recogniser's `words.txt`, warns of each phrase that it can never write. `words` also spells the
     labels of an FST that has no symbol table, and `labels` says whether those are bytes or word ids.
+    `language` chooses among the labels of a thesaurus.
     """
-    grammar = load_grammar(source, words=words, labels=labels)
+    grammar = load_grammar(source, words=words, labels=labels, language=language)
     if words is not None:
         report_unmatchable(grammar, read_symbols(Path(words)).values(), Path(words))
     return grammar

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from lattice_ie.pipeline.extractor import Extractor
 from lattice_ie.pipeline.model_choice import Models
 from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
 from lattice_ie.text.spoken import language_code
+from lattice_ie.topics.gathering import Counting, add_topics
 from lattice_ie.topics.passages import cut_passages
 from lattice_ie.topics.recording import Part, Recording
 from lattice_ie.topics.terms import Terms
@@ -44,13 +44,6 @@ class Boundaries:
 
     def times(self, header: Header) -> Sequence[float]:
         return self._times.get(header.recording or header.id, ())
-
-
-class Counting(NamedTuple):
-    """What is counted in the lattices of one language."""
-
-    terms: Terms
-    pairs: bool = False
 
 
 @dataclass(slots=True)
@@ -123,17 +116,11 @@ class Listener:
         """
         first, last = looked.views[0], looked.views[-1]
         cut = cut_passages(first.batch, first.flow, self._boundaries.times)
-        passage_of_state = cut.of_states(last.batch)
-        bags = counting.terms.count(
-            last.batch, last.flow, passage_of_state, len(cut.passages), pairs=counting.pairs
-        )
+        parts = counting.parts(last.batch, last.flow, cut)
+        if counting.topic_grammar:
+            add_topics(parts, counting.topic_grammar, first.batch, first.flow, cut)
         return [
-            _Utterance(
-                header,
-                counting.terms,
-                [Part(header.id, cut.passages[at], bags[at]) for at in range(start, end)],
-                cut.cuts[start + 1 : end],
-            )
+            _Utterance(header, counting.terms, parts[start:end], cut.cuts[start + 1 : end])
             for header, (start, end) in zip(first.batch.headers, pairwise(cut.offsets.tolist()), strict=True)
         ]
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from lattice_ie.entities.model import EntityModel, built_in_languages, built_in_model, load_model
+from lattice_ie.entities.model import EntityModel, built_in_model, has_built_in, load_model
 from lattice_ie.entities.outside import HuggingFaceTagger
-from lattice_ie.errors import InputError, LatticeIEError
+from lattice_ie.errors import InputError
 from lattice_ie.files import PathLike
 from lattice_ie.formats.reader import Reader
 from lattice_ie.lattice.batch import Header, LatticeBatch
@@ -16,15 +16,12 @@ from lattice_ie.pipeline.execution import OnFailure, OnProgress, run_stage
 from lattice_ie.pipeline.extractor import Extraction, Extractor
 from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
 from lattice_ie.pipeline.refining import Recovery
-from lattice_ie.text.spoken import language_code
+from lattice_ie.text.spoken import check_language, language_code
 
 
 def chosen_model(source: PathLike | None, language: str | None) -> EntityModel:
     model = built_in_model(language or "en") if source is None else load_model(source)
-    if language is not None and language_code(language) != language_code(model.settings.language):
-        raise LatticeIEError(
-            f"{source}: is a model of {model.settings.language!r}, but --language is {language!r}."
-        )
+    check_language(source, model.settings.language, language)
     return model
 
 
@@ -53,9 +50,7 @@ class Models:
                 yield from (header.failure(cause) for header in lattices.headers)
 
     def of_language(self, language: str) -> Deciding | None:
-        return (
-            self._of(language) if language in self._by_language or language in built_in_languages() else None
-        )
+        return self._of(language) if language in self._by_language or has_built_in(language) else None
 
     def recording_of(self, pending: Pending) -> tuple[str, int | None]:
         return recording_of(pending.header, self._reader.context)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from lattice_ie.errors import LatticeIEError
 from lattice_ie.text.written import is_word, without_accents, written_tokens
 
 
@@ -39,6 +40,11 @@ def language_code(language: str) -> str:
     """`pt-BR` is `pt`, and so is `Portuguese`."""
     name = re.split("[-_]", language.lower())[0]
     return _LANGUAGES.get(name, name)
+
+
+def check_language(model: object, own: str, asked: str | None) -> None:
+    if asked is not None and language_code(asked) != language_code(own):
+        raise LatticeIEError(f"{model}: is a model of {own!r}, but --language is {asked!r}.")
 
 
 def is_english(language: str) -> bool:

@@ -1,9 +1,11 @@
 """Terms: what topics and search count. Written and spoken forms of a word give the same ones."""
 
 import re
+import string
 import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +40,18 @@ class TermRules(msgspec.Struct, frozen=True):
 
 
 @cache
+def word_lists(language: str) -> dict[str, Any]:
+    """Empty for a language that has none."""
+    paths = {path.stem: path for path in _LISTS.glob("*.toml")}
+    return tomllib.loads(paths[language].read_text(encoding="utf-8")) if language in paths else {}
+
+
+@cache
 def built_in_rules(language: str) -> TermRules:
     """A language with no lists still has its stems, if Snowball knows it."""
     code = language_code(language)
-    if code not in (path.stem for path in _LISTS.glob("*.toml")):
+    if not (lists := word_lists(code)):
         return TermRules(code)
-    lists = tomllib.loads((_LISTS / f"{code}.toml").read_text(encoding="utf-8"))
     names = [name.strip() for name in lists["compounds"].split(",")]
     joined = lists["joined"] | {name: name for name in names}
     rules = TermRules(code, lists["stop_words"].split(), lists["spoken"], joined)
@@ -127,8 +135,13 @@ def _speller(language: str) -> Any:
     return spell
 
 
-def acronyms_in(words: Sequence[str], rules: TermRules) -> list[str]:
-    """Those that are written in capitals and never otherwise, which leaves out the words of headlines."""
+def acronyms_in(texts: Sequence[str], rules: TermRules) -> list[str]:
+    """Those that are written in capitals and never otherwise, which leaves out most words of headlines."""
+    lines = (line for text in texts for line in text.splitlines() if not line.isupper())
+    words = {
+        word.strip(string.punctuation).removesuffix("'s")
+        for word in {*chain.from_iterable(map(str.split, lines))}
+    }
     ordinary = {word.lower() for word in words if not word.isupper()} | set(rules.stop_words)
     bare = {word.replace(".", "").lower() for word in words if word.isupper()} - ordinary
     # "a" and "i" are words, so a short run of letters that has one is seldom an acronym.

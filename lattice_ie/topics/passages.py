@@ -27,6 +27,7 @@ class Passage(msgspec.Struct, gc=False):
     """When its first word starts and its last one ends."""
     speaker: str | None
     n_words: int
+    ends_sentence: bool
     text: str
     """Its part of the best path."""
 
@@ -75,7 +76,7 @@ def cut_passages(
     for header, (first, end) in zip(batch.headers, pairwise(bounds), strict=True):
         own = None if header.timing == "absent" else times[:, first:end] + (header.offset or 0.0)
         edges, speakers = _cut(header, ends_sentence[first:end], own, times_to_cut(header))
-        passages += _passages(header, edges, speakers, own)
+        passages += _passages(header, edges, speakers, own, ends_sentence[first:end])
         firsts += [first + edge for edge in edges[:-1]]
         sizes.append(len(edges) - 1)
     texts = batch.vocabulary.texts(batch.arcs.word[arcs], np.array([*firsts, len(arcs)], np.int32))
@@ -118,7 +119,11 @@ def _at_pauses(pauses: Floats) -> list[int]:
 
 
 def _passages(
-    header: Header, edges: list[int], speakers: list[str | None] | None, times: Floats | None
+    header: Header,
+    edges: list[int],
+    speakers: list[str | None] | None,
+    times: Floats | None,
+    ends_sentence: Bools,
 ) -> list[Passage]:
     start, end = header.span
     passages = []
@@ -129,5 +134,9 @@ def _passages(
         own_start = speech[0] if speech and first else start
         own_end = speech[1] if speech and past < edges[-1] else end
         speaker = (speakers[past - 1] if speakers else None) or header.speaker
-        passages.append(Passage(own_start, own_end, speech, speaker, past - first, ""))
+        passages.append(
+            Passage(
+                own_start, own_end, speech, speaker, past - first, bool(past and ends_sentence[past - 1]), ""
+            )
+        )
     return passages

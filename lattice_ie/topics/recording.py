@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lattice_ie.formats.stories import StorySpan
+from lattice_ie.jit import Floats, Ints
 from lattice_ie.topics.passages import Passage
 from lattice_ie.topics.terms import Bag, Terms, joined
+
+_LEAD_WORDS = 20
 
 
 @dataclass(slots=True)
@@ -17,6 +20,20 @@ class Part:
     passage: Passage
     bag: Bag
     entities: list[Any] = field(default_factory=list)
+    matched: dict[str, float] = field(default_factory=dict)
+    """The posteriors of a topic grammar's topics."""
+    concepts: tuple[Ints, Floats] | None = None
+    """Those of a thesaurus, and their counts."""
+
+
+def with_lead(parts: Sequence[Part]) -> Bag:
+    """News says first what it is about, so a story's opening counts up to twice."""
+    words_before = np.cumsum([0, *(each.passage.n_words for each in parts)])[:-1]
+    weights = 1 + np.exp(-words_before / _LEAD_WORDS)
+    return joined(
+        each.bag._replace(expected=each.bag.expected * weight)
+        for each, weight in zip(parts, weights, strict=True)
+    )
 
 
 class Stretch(NamedTuple):

@@ -1,6 +1,7 @@
 """Expected counts of terms: the one pipeline that topics, tracking and search share."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -36,14 +37,16 @@ def joined(bags: Iterable[Bag]) -> Bag:
 class Terms:
     """The terms of a vocabulary's words. It only grows, so ids stay valid. Threads may share one."""
 
-    def __init__(self, rules: TermRules, vocabulary: Vocabulary) -> None:
+    def __init__(self, rules: TermRules, vocabulary: Vocabulary, names: Sequence[str] = ("",)) -> None:
+        """`names` get the first ids, so that a model's arrays can be indexed by id."""
         self.rules, self.vocabulary = rules, vocabulary
-        self.names = [""]
+        self.names = list(names)
         """By term id."""
-        self.spellings: list[list[str]] = [[]]
+        self.spellings = defaultdict[int, list[str]](list)
         """By term id: the spoken words that give it."""
         self._normaliser, self._lock = Normaliser(rules), threading.Lock()
-        self._term_ids, self._token_ids, self._term_of_token = {"": NO_TERM}, {"": 0}, [NO_TERM]
+        self._term_ids = dict(zip(names, range(len(names)), strict=True))
+        self._token_ids, self._term_of_token = {"": 0}, [NO_TERM]
         self._tables = self._with_compounds()
 
     def count(
@@ -70,6 +73,12 @@ class Terms:
         with self._lock:
             return np.array([self._term_id(name) for name in names], np.int32)
 
+    def by_word(self, values: Floats) -> Floats:
+        """For each word, the sum of its terms' values. A term past the last has the last."""
+        tables = self._up_to_date()
+        sums = np.cumsum(values.take(tables.term_of_token[tables.tokens], mode="clip"))
+        return np.diff(np.append(0.0, sums)[tables.token_offsets])
+
     def _up_to_date(self) -> Tables:
         with self._lock:
             tables = self._tables
@@ -93,7 +102,6 @@ class Terms:
         if name not in self._term_ids:
             self._term_ids[name] = len(self.names)
             self.names.append(name)
-            self.spellings.append([])
         if spelling:
             self.spellings[self._term_ids[name]].append(spelling)
         return self._term_ids[name]

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from lattice_ie.entities.model import BUILT_IN, CARD_FILE, load_model
+from lattice_ie.bundle import CARD_FILE
+from lattice_ie.entities.model import BUILT_IN, load_model
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Topic models: ways to score a story for each topic, and to make posteriors of the scores."""
