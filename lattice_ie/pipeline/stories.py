@@ -140,6 +140,6 @@ def _checked(
         if boundaries.path and recording.name not in boundaries.spans and not has_warned:
             has_warned = True
             hint = " If these are utterances of its recordings, give --data." * (context.data is None)
-            lack = f"says nothing of some recordings, such as {recording.name}, so they are searched for stories."
+            lack = f"says nothing of some recordings, such as {recording.name}, so they are searched."
             context.warn_once(str(boundaries.path), lack + hint)
         yield recording

@@ -15,9 +15,10 @@ from lattice_ie.formats.stories import read_topic_documents
 from lattice_ie.formats.tracked_topics import TrackedTopic, read_tracked_topics
 from lattice_ie.lattice.vocabulary import Vocabulary
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader
-from lattice_ie.pipeline.listening import Boundaries, Counting, Listener
+from lattice_ie.pipeline.listening import Boundaries, Listener
 from lattice_ie.text.terms import acronyms_in, built_in_rules
 from lattice_ie.text.written import written_tokens
+from lattice_ie.topics.gathering import Counting
 from lattice_ie.topics.recording import Recording, Stretch
 from lattice_ie.topics.terms import Bag, Terms, joined
 from lattice_ie.topics.texts import count_texts

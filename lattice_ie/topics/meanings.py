@@ -25,7 +25,7 @@ class Meanings(NamedTuple):
     """Between those levels, in each dimension."""
 
     def probability(self, terms: NDArray[Any]) -> Floats:
-        return np.append(self.frequency, 0.0).take(terms, mode="clip") + RAREST
+        return np.asarray(np.append(self.frequency, 0.0).take(terms, mode="clip") + RAREST)
 
     def vectors(self, terms: NDArray[Any]) -> Singles:
         """Of length 1, or 0 for an unknown term."""
