@@ -1,4 +1,4 @@
-"""The tracking costs of docs/figures.md.
+"""Measure the normalised TDT tracking cost, on Reuters and on spoken news.
 
     python tools/benchmark_tracking.py DATA [--development] [--only reuters|spoken]
 
@@ -9,6 +9,7 @@ the past and the examples, and the rest is the stream. Settings are chosen there
 import argparse
 import gzip
 import json
+import logging
 import random
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -124,6 +125,7 @@ def main() -> None:
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--only", choices=["reuters", "spoken"])
     call = parser.parse_args()
+    logging.disable()  # Scoring half of the shows warns of the other half.
     train = sorted(read(call.data / "reuters/train.jsonl.gz"), key=lambda each: each["date"])
     if call.development:
         train, test = train[: 2 * len(train) // 3], train[2 * len(train) // 3 :]
