@@ -17,7 +17,6 @@ from lattice_ie.lattice.vocabulary import Vocabulary
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader
 from lattice_ie.pipeline.listening import Boundaries, Listener
 from lattice_ie.text.terms import acronyms_in, built_in_rules
-from lattice_ie.text.written import written_tokens
 from lattice_ie.topics.gathering import Counting
 from lattice_ie.topics.recording import Recording, Stretch
 from lattice_ie.topics.terms import Bag, Terms, joined
@@ -60,11 +59,12 @@ def track(
     earlier = [each.text for file in files for each in read_topic_documents(file, False)][-MOST_PAST:]
     reader, stories = open_reader(inputs, read_options, language=language or "en"), Boundaries(boundaries)
     judge = _Judge(names, stories, THRESHOLD if threshold is None else threshold, all_trials)
-    words = written_tokens("\n".join(_texts(tracked)))
+    # On a line of its own, a keyword in capitals would pass for a headline.
+    texts = [*_texts(tracked), *(f"on {keyword}" for topic in tracked for keyword in topic.keywords)]
 
     def counting(code: str) -> Counting:
         rules = built_in_rules(code)
-        return Counting(Terms(rules.with_acronyms(acronyms_in(words, rules)), reader.context.vocabulary))
+        return Counting(Terms(rules.with_acronyms(acronyms_in(texts, rules)), reader.context.vocabulary))
 
     def new_tracker(terms: Terms) -> Tracker:
         bags = iter(_bags([*_texts(tracked), *earlier], terms))
