@@ -87,7 +87,7 @@ def split_marked(text: str) -> tuple[list[str], dict[int, bool]]:
 
     The dot of `Mr.` or `J.` is no punctuation.
     """
-    words, marked = list[str](), dict[int, bool]()
+    words, marked, sure = list[str](), dict[int, bool](), set[int]()
     for token in text.split():
         if token.isalpha():
             words.append(token)
@@ -95,12 +95,14 @@ def split_marked(text: str) -> tuple[list[str], dict[int, bool]]:
         word, opens, closes, stops = _unpunctuated(token)
         if opens and words:
             marked[len(words) - 1] = marked.get(len(words) - 1, False) or (stops and not word)
+            if token == ".":  # Standing alone, it is of no abbreviation.
+                sure.add(len(words) - 1)
         if word:
             words.append(word)
             if closes:
                 marked[len(words) - 1] = stops
     if not text.islower():  # Then "Acme Inc. said" goes on.
-        marked = {at: stops and not "".join(words[at + 1 : at + 2]).islower() for at, stops in marked.items()}
+        marked = {at: at in sure or (stops and not "".join(words[at + 1 : at + 2]).islower()) for at, stops in marked.items()}
     return words, marked
 
 
