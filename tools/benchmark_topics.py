@@ -11,12 +11,15 @@ import json
 import logging
 import random
 import sys
+from collections import Counter
 from functools import cache
+from itertools import accumulate, chain, groupby
 from pathlib import Path
 
 from timing import measure, median_costs
 
 import lattice_ie
+from lattice_ie.formats.labelled import read_labelled
 
 PROGRAM = Path(sys.executable).with_name("lattice-ie")
 METHODS = ["discriminative", "unigram", "bigram", "characters", "characters-mmi"]
@@ -165,6 +168,72 @@ class Benchmark:
                     report.boundaries.f1,
                 )
 
+    def french(self) -> None:
+        """Wikinews of 2018: each article alone, and ten in a row after the headlines of four.
+
+        Lines of under four tokens, which are mostly dates, are left out.
+        """
+        sentences = groupby(
+            read_labelled(self.data / "languages/fr/entities-test.jsonl.gz"), lambda each: each.document
+        )
+        articles = [
+            [" ".join(each.tokens).rstrip(" .") + " ." for each in own if each.tokens[3:]]
+            for _, own in sentences
+        ]
+        articles = [each for each in articles if len(each) > 3]
+        random.Random(0).shuffle(articles)
+        shows = []
+        for at in range(0, len(articles) - 9, 10):
+            own = [
+                [each[0] for each in articles[at : at + 10 : 3]],
+                *(each[1:] for each in articles[at : at + 10]),
+            ]
+            boundaries = list(accumulate(map(len, own)))[:-1]
+            shows.append({"id": str(at), "sentences": list(chain(*own)), "boundaries": boundaries})
+
+        def stories_of(texts: dict[str, list[str]]) -> list[lattice_ie.Story]:
+            rows = [{"id": name, "text": " ".join(own)} for name, own in texts.items()]
+            return list(
+                lattice_ie.stories(write_rows(self.work / "texts.jsonl", rows), language="fr", entities=False)
+            )
+
+        found = stories_of({row["id"]: row["sentences"] for row in shows})
+        report = lattice_ie.score_segmentation(found, write_rows(self.work / "french.jsonl", shows))
+        marked = sum(each.kind == "headlines" and not each.first_word for each in found)
+        wrong = sum(each.kind != "story" and each.first_word > 0 for each in found)
+        sizes = Counter(
+            each.recording for each in stories_of({str(at): each for at, each in enumerate(articles)})
+        )
+        print_row("French programmes", "Pk", "Headlines marked", "Marked wrongly", "Articles", "Left uncut")
+        print_row(
+            len(shows),
+            report.pk,
+            marked,
+            wrong,
+            len(articles),
+            sum(size == 1 for size in sizes.values()) / len(sizes),
+        )
+
+    def rejection(self) -> None:
+        """With the Reuters model, which has seen no story that is on none of its topics."""
+        rows = read_rows(self.data / "languages/en/topics-test.jsonl.gz")
+        texts = [
+            {"id": row["id"], "text": row["text"]}
+            for row in rows
+            if row["topics"] != ["Economy and business"]
+        ]
+        sets = {
+            "Spoken news, lattices": (
+                self.news / "lattices",
+                {"data": self.news, "boundaries": self.news / "stories.jsonl"},
+            ),
+            "Wikinews, less the economy": (write_rows(self.work / "texts.jsonl", texts), {"whole": True}),
+        }
+        print_row("Stories", "Rejected")
+        for title, (source, options) in sets.items():
+            found = list(lattice_ie.stories(source, model=self.model(METHODS[0]), entities=False, **options))
+            print_row(title, sum(each.rejected for each in found) / len(found))
+
     def speed(self) -> None:
         train = self.reuters / "train.jsonl.gz"
         print_row("Job", "CPU s", "For an audio hour", "MB")
@@ -218,7 +287,7 @@ class Benchmark:
 
 def main() -> None:
     logging.disable(logging.WARNING)  # Scoring half of the shows warns of the other half.
-    parts = ["topics", "text", "segmentation", "choi", "speed"]
+    parts = ["topics", "text", "segmentation", "choi", "french", "rejection", "speed"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -83,6 +83,7 @@ class Teller:
                 each.accepted = False
             first_word, end_word = recording.word_offsets[[stretch.first, stretch.past]].tolist()
             counted = table.terms[table.counts.indices[row]], table.counts.data[row]
+            words = np.concatenate([np.empty(0, np.int32), *(each.words for each in parts)])
             yield Story(
                 stretch.name,
                 recording.name,
@@ -93,7 +94,7 @@ class Teller:
                 self.has_topics and not any(each.accepted for each in topics),
                 confidence,
                 self._descriptors(parts, end_word - first_word) if kind == "story" else [],
-                key_terms(*counted, text, terms, self.model.meanings),
+                key_terms(*counted, words, terms, self.model.meanings),
                 [entity for each in parts for entity in each.entities],
                 list(dict.fromkeys(each.passage.speaker for each in parts if each.passage.speaker)),
                 list(dict.fromkeys(each.utterance for each in parts)),

@@ -102,7 +102,10 @@ def split_marked(text: str) -> tuple[list[str], dict[int, bool]]:
             if closes:
                 marked[len(words) - 1] = stops
     if not text.islower():  # Then "Acme Inc. said" goes on.
-        marked = {at: at in sure or (stops and not "".join(words[at + 1 : at + 2]).islower()) for at, stops in marked.items()}
+        marked = {
+            at: at in sure or (stops and not "".join(words[at + 1 : at + 2]).islower())
+            for at, stops in marked.items()
+        }
     return words, marked
 
 

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lattice_ie.grammar.matcher import LOWEST_LISTED, Matcher
 from lattice_ie.jit import Floats
-from lattice_ie.lattice.batch import LatticeBatch, owners
-from lattice_ie.lattice.posteriors import Flow, costs_of, forward_backward
+from lattice_ie.lattice.batch import LatticeBatch, offsets_of, owners
+from lattice_ie.lattice.posteriors import Flow, arc_posteriors, costs_of, forward_backward
 from lattice_ie.topics.passages import Passages
 from lattice_ie.topics.posteriors import find_topics
 from lattice_ie.topics.recording import Part
 from lattice_ie.topics.terms import Bag, Terms, joined
 from lattice_ie.topics.thesaurus import Indexer
+
+_FAINT = 0.02
 
 
 class TopicGrammar(NamedTuple):
@@ -37,24 +40,32 @@ class Counting(NamedTuple):
     topic_grammar: TopicGrammar | None = None
     indexer: Indexer | None = None
 
-    def bags(self, batch: LatticeBatch, flow: Flow, cut: Passages) -> list[Bag]:
+    def parts(self, batch: LatticeBatch, flow: Flow, cut: Passages) -> list[Part]:
+        passage_of_state, n_passages, leant = cut.of_states(batch), len(cut.passages), flow
         if self.leanings is not None and len(flow.best_arcs) < len(flow.probability):
-            flow = _leant(batch, flow, self.terms.by_word(self.leanings))
-        bags = self.terms.count(batch, flow, cut.of_states(batch), len(cut.passages), pairs=self.pairs)
+            leant = _leant(batch, flow, self.terms.by_word(self.leanings))
+        bags = self.terms.count(batch, leant, passage_of_state, n_passages, pairs=self.pairs)
         for passage, kind, posterior in _matches(self.grammar, batch, flow, cut) if self.grammar else ():
             match = Bag(np.zeros(1, np.int32), self.terms.ids([f"<{kind}>"]), np.array([posterior]))
             bags[passage] = joined([bags[passage], match])
-        return bags
-
-    def parts(self, batch: LatticeBatch, flow: Flow, cut: Passages) -> list[Part]:
+        arcs = np.flatnonzero(arc_posteriors(batch, leant) >= _FAINT)
+        words = _by_passage(passage_of_state[batch.topology.source[arcs]], batch.arcs.word[arcs], n_passages)
         utterances = [batch.headers[lattice].id for lattice in owners(cut.offsets).tolist()]
-        parts = list(map(Part, utterances, cut.passages, self.bags(batch, flow, cut)))
+        parts = list(map(Part, utterances, cut.passages, bags, words))
         if self.indexer:
-            passage, concept, count = self.indexer.counts(batch, flow, cut.of_states(batch))
-            bounds = np.searchsorted(passage, np.arange(len(parts) + 1)).tolist()
-            for part, (start, end) in zip(parts, pairwise(bounds), strict=True):
-                part.concepts = concept[start:end], count[start:end]
+            passages, concepts, counts = self.indexer.counts(batch, flow, passage_of_state)
+            columns = (_by_passage(passages, concepts, n_passages), _by_passage(passages, counts, n_passages))
+            for part, concept, count in zip(parts, *columns, strict=True):
+                part.concepts = concept, count
         return parts
+
+
+def _by_passage(passages: NDArray[Any], values: NDArray[Any], n_passages: int) -> list[NDArray[Any]]:
+    values = values[np.argsort(passages, kind="stable")]
+    return [
+        values[start:end]
+        for start, end in pairwise(offsets_of(np.bincount(passages, minlength=n_passages)).tolist())
+    ]
 
 
 def add_topics(

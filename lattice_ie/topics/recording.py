@@ -19,6 +19,8 @@ class Part:
     utterance: str
     passage: Passage
     bag: Bag
+    words: Ints
+    """Those of its arcs that are not faint."""
     entities: list[Any] = field(default_factory=list)
     matched: dict[str, float] = field(default_factory=dict)
     """The posteriors of a topic grammar's topics."""

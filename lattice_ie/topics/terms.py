@@ -1,15 +1,15 @@
 """Expected counts of terms: the one pipeline that topics, tracking and search share."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from lattice_ie.jit import Floats, Ints, Records, scratch
-from lattice_ie.lattice.batch import LatticeBatch, offsets_of
+from lattice_ie.lattice.batch import LatticeBatch, offsets_of, owners
 from lattice_ie.lattice.frontier import new_frontier
 from lattice_ie.lattice.posteriors import Flow
 from lattice_ie.lattice.vocabulary import Vocabulary
@@ -42,12 +42,13 @@ class Terms:
         self.rules, self.vocabulary = rules, vocabulary
         self.names = list(names)
         """By term id."""
-        self.spellings = defaultdict[int, list[str]](list)
-        """By term id: the spoken words that give it."""
         self._normaliser, self._lock = Normaliser(rules), threading.Lock()
         self._term_ids = dict(zip(names, range(len(names)), strict=True))
-        self._token_ids, self._term_of_token = {"": 0}, [NO_TERM]
+        self._token_ids, self._tokens, self._term_of_token = {"": 0}, [""], [NO_TERM]
         self._tables = self._with_compounds()
+        self._whole_names = {
+            self._term_id(self._normaliser.term(name)): name for name in rules.joined.values()
+        }
 
     def count(
         self, batch: LatticeBatch, flow: Flow, passage_of_state: Ints, n_passages: int, *, pairs: bool = False
@@ -79,6 +80,19 @@ class Terms:
         sums = np.cumsum(values.take(tables.term_of_token[tables.tokens], mode="clip"))
         return np.diff(np.append(0.0, sums)[tables.token_offsets])
 
+    def spellings(self, words: Ints) -> Mapping[int, str]:
+        """By term: its commonest spoken form among these words, or else a compound's name."""
+        tables = self._up_to_date()
+        starts, ends = tables.token_offsets[words], tables.token_offsets[words + 1]
+        offsets = offsets_of(ends - starts)
+        counts = Counter(
+            tables.tokens[np.arange(offsets[-1]) + (starts - offsets[:-1])[owners(offsets)]].tolist()
+        )
+        rarest_first = sorted(counts, key=lambda token: (-counts[token], self._tokens[token]), reverse=True)
+        return ChainMap(
+            {self._term_of_token[token]: self._tokens[token] for token in rarest_first}, self._whole_names
+        )
+
     def _up_to_date(self) -> Tables:
         with self._lock:
             tables = self._tables
@@ -95,20 +109,19 @@ class Terms:
     def _token_id(self, token: str) -> int:
         if token not in self._token_ids:
             self._token_ids[token] = len(self._term_of_token)
-            self._term_of_token.append(self._term_id(self._normaliser.term(token), token))
+            self._term_of_token.append(self._term_id(self._normaliser.term(token)))
+            self._tokens.append(token)
         return self._token_ids[token]
 
-    def _term_id(self, name: str, spelling: str | None = None) -> int:
+    def _term_id(self, name: str) -> int:
         if name not in self._term_ids:
             self._term_ids[name] = len(self.names)
             self.names.append(name)
-        if spelling:
-            self.spellings[self._term_ids[name]].append(spelling)
         return self._term_ids[name]
 
     def _with_compounds(self) -> Tables:
         compounds = {
-            tuple(map(self._token_id, run)): self._term_id(term, " ".join(run))
+            tuple(map(self._token_id, run)): self._term_id(term)
             for run, term in self._normaliser.compounds().items()
         }
         # In this order a node's parent and token rise, so that a search finds it.

@@ -23,6 +23,7 @@ _REPEATS = [
     (5000.0, 1000.0),
 ]  # Trust in general text, and in a story's start.
 _NEIGHBOURS = [(-3, 0), (-2, 0), (-1, 0), (-1, 1), (-2, -1), (0, 1), (0, 2)]
+_BLOCKS = [2, 5, 12]
 _COMMON = 3e-4  # A term of this probability counts half towards a meaning.
 
 
@@ -35,16 +36,23 @@ def log_lengths(units: Units) -> Floats:
     return np.asarray(np.log(run_sums(units.n_words).clip(min=0.0) + 5) - USUAL_LOG_WORDS)
 
 
-def story_features(units: Units, meanings: Meanings) -> Features:
+def story_features(units: Units, meanings: Meanings, is_uncut: bool) -> Features:
     size, length, counts = run_sums(np.ones(units.size)).clip(min=1.0), log_lengths(units), units.counts
     yield from [("story", np.ones((1, 1))), ("log words", length), ("log words squared", length**2)]
     yield from [("log units", np.log(size)), ("root units", np.sqrt(size)), ("one unit", size == 1)]
+    # An article is likelier to be one story than a part of a programme is.
+    is_whole = (size == units.size) & is_uncut
+    yield from [("whole", is_whole), ("whole units", is_whole * np.log(units.size))]
     for trust, concentration in _REPEATS:
         gains, seen = np.zeros(size.shape), np.zeros(len(units.terms))
         rows = (counts.indptr.astype(np.int64), counts.indices.astype(np.int64), counts.data)
         _repeats(rows, units.probability(meanings, trust), concentration, seen, gains)
         yield f"repeats {trust:g} {concentration:g}", gains / 10
-    for name, likeness in _likenesses(units, meanings):
+    for name, cosines in _cosines(units, meanings):
+        for width in _BLOCKS:
+            yield f"{name} across {width}", _after_first(_across(cosines, width))
+        yield f"{name} whole", is_whole * np.triu(cosines, units.size // 2).mean() * 10
+        likeness = _centred(cosines) if name == "meaning" else np.sqrt(cosines)
         above = np.triu(likeness, 1)
         yield f"{name} pairs", 2 * np.cumsum(above[::-1], axis=0)[::-1].cumsum(axis=1) / size
         yield f"{name} links", np.maximum.accumulate(above[::-1], axis=0)[::-1].cumsum(axis=1)
@@ -62,7 +70,32 @@ def _after_first(values: Floats) -> Floats:
     return np.append(0.0, values[1:])[:, None]
 
 
-def _likenesses(units: Units, meanings: Meanings) -> Features:
+def _across(cosines: Floats, width: int) -> Floats:
+    """How alike the units before each gap are to those after it, each side taken as one."""
+    sums, at = np.pad(cosines.cumsum(axis=0).cumsum(axis=1), (1, 0)), np.arange(len(cosines))
+    before, after = ((at - width).clip(min=0), at), (at, (at + width).clip(max=len(at)))
+
+    def product(rows: tuple[Longs, Longs], columns: tuple[Longs, Longs]) -> Floats:
+        return np.asarray(
+            sums[rows[1], columns[1]]
+            - sums[rows[0], columns[1]]
+            - sums[rows[1], columns[0]]
+            + sums[rows[0], columns[0]]
+        )
+
+    lengths = np.sqrt((product(before, before) * product(after, after)).clip(min=1e-6))
+    return np.sqrt((product(before, after) / lengths).clip(min=0.0))
+
+
+def _centred(cosines: Floats) -> Floats:
+    """As if most of what all the units share had been taken from each."""
+    shared = cosines.sum(axis=0) / (len(cosines) + 10)
+    products = cosines - shared - shared[:, None] + shared.sum() / (len(cosines) + 10)
+    lengths = np.sqrt(products.diagonal().clip(min=1e-6))
+    return np.asarray(products / lengths / lengths[:, None])
+
+
+def _cosines(units: Units, meanings: Meanings) -> Features:
     """Of each two units."""
     counts = units.counts
     weights = {"local": -np.log(units.probability(meanings, 1000.0)) - 3}
@@ -71,11 +104,10 @@ def _likenesses(units: Units, meanings: Meanings) -> Features:
         weights["rare"] = np.log(general) ** 2
         telling = with_values(counts, counts.data * (_COMMON / (_COMMON + general))[counts.indices])
         vectors = unit_rows(summed_meanings(telling, units.terms, meanings))
-        vectors = unit_rows(vectors - vectors.sum(axis=0) / (units.size + 10))
-        yield "meaning", vectors @ vectors.T
+        yield "meaning", (vectors @ vectors.T).astype(float)
     for name, weight in weights.items():
         rows = unit_sparse_rows(with_values(counts, counts.data * weight.clip(min=0.0)[counts.indices]))
-        yield name, np.sqrt((rows @ rows.T).toarray())
+        yield name, (rows @ rows.T).toarray()
 
 
 @kernel

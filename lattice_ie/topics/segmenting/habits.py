@@ -15,7 +15,7 @@ from lattice_ie.topics.models.ngrams import Unigram
 from lattice_ie.topics.segmenting.units import Units
 
 _TRUST, _TRUST_IN_LENGTH = 3.0, 5.0  # How many observations the usual rates are worth.
-_TOPIC_WEIGHT, _NEW_TOPIC, _MOST_TOPICS = 0.3, 0.5, 64
+_TOPIC_WEIGHT, _NEW_TOPIC, _MOST_TOPICS = 0.3, 0.4, 64
 _USUAL_SPREAD = 0.8  # Of the logarithm of a story's words.
 # How often a story begins where someone goes on, and where they take over.
 _ANCHOR, _OTHER = np.array([0.2, 0.6]), np.array([0.03, 0.05])

@@ -19,7 +19,7 @@ from lattice_ie.formats.labelled import read_labelled
 from lattice_ie.lattice.vocabulary import Vocabulary
 from lattice_ie.text.renditions import as_spoken
 from lattice_ie.text.terms import TermRules, word_lists
-from lattice_ie.topics.meanings import NO_MEANINGS
+from lattice_ie.topics.meanings import NO_MEANINGS, unit_rows
 from lattice_ie.topics.model import Settings, TopicModel, built_in_model
 from lattice_ie.topics.passages import Passage
 from lattice_ie.topics.recording import Part
@@ -27,6 +27,7 @@ from lattice_ie.topics.segmenting.features import aside_features, story_features
 from lattice_ie.topics.segmenting.search import story_posteriors
 from lattice_ie.topics.segmenting.segmenter import WEIGHTS
 from lattice_ie.topics.segmenting.units import units_of
+from lattice_ie.topics.table import summed_meanings, table_of
 from lattice_ie.topics.terms import Terms
 from lattice_ie.topics.texts import count_texts
 
@@ -36,8 +37,8 @@ SOURCES = [
     ("en", 1, ["entities/text/uner-ewt"]),
     ("fr", 3, ["languages/fr/entities-train"]),
 ]
-N_PROGRAMMES, MOST_UNITS, RIDGE = 500, 120, 0.1
-N_STORIES, SENTENCES = [1, 1, 2, 5, 10, 10, 10, 14], [(3, 7), (3, 12), (3, 12), (2, 25), (8, 40)]
+N_PROGRAMMES, MOST_UNITS, RIDGE = 900, 120, 0.1
+N_STORIES, SENTENCES = [1, 1, 1, 1, 2, 3, 5, 10, 10, 10, 14], [(3, 7), (3, 12), (3, 12), (2, 25), (8, 40)]
 
 
 def articles(data: Path, names: list[str], language: str) -> list[tuple[list[str], list[list[str]]]]:
@@ -53,9 +54,24 @@ def articles(data: Path, names: list[str], language: str) -> list[tuple[list[str
     return [([word for at, word in enumerate(each[0][:20]) if at % 3], each) for each in whole]
 
 
-def programme(chance: random.Random, pool: list, language: str) -> list[tuple[bool, list[list[str]]]]:
+def nearest_articles(pool: list, language: str) -> list[list[int]]:
+    model = built_in_model(language)
+    texts = [" ".join(word for words in sentences[:12] for word in words) for _, sentences in pool]
+    table = table_of(list(count_texts(texts, Terms(model.settings.rules, Vocabulary(), model.names))))
+    vectors = summed_meanings(table.counts.sqrt(), table.terms, model.meanings)
+    vectors = unit_rows(vectors - vectors.mean(axis=0))
+    return np.argsort(-vectors @ vectors.T, axis=1)[:, : max(len(pool) // 10, 25)].tolist()
+
+
+def programme(
+    chance: random.Random, pool: list, nearest: list, language: str
+) -> list[tuple[bool, list[list[str]]]]:
     """Its segments: whether each is an aside, and its units."""
-    chosen, (fewest, most) = chance.sample(pool, chance.choice(N_STORIES)), chance.choice(SENTENCES)
+    # Half of the programmes keep to one field, as business or sports news does.
+    field = [pool[at] for at in chance.choice(nearest)] if chance.random() < 0.5 else pool
+    chosen, (fewest, most) = chance.sample(field, chance.choice(N_STORIES)), chance.choice(SENTENCES)
+    if len(chosen) == 1:
+        fewest, most = 5, 60
     segments, headlines = [], []
     for headline, sentences in chosen:
         story = sentences[: chance.randint(fewest, most)]
@@ -82,9 +98,11 @@ def programme(chance: random.Random, pool: list, language: str) -> list[tuple[bo
     return [(True, opening)] * bool(opening) + segments + [(True, [greeting()])] * (chance.random() < 0.15)
 
 
-def example(chance: random.Random, pool: list, language: str, model: TopicModel, terms: Terms) -> tuple:
+def example(
+    chance: random.Random, language: str, pool: list, nearest: list, model: TopicModel, terms: Terms
+) -> tuple:
     """The features of every story and of every aside, and the sum of those of the true ones."""
-    segments, error_rate = programme(chance, pool, language), chance.choice([0.0, 0.25])
+    segments, error_rate = programme(chance, pool, nearest, language), chance.choice([0.0, 0.25])
     texts = [
         " ".join(
             chance.choice(chance.choice(chance.choice(pool)[1])) if chance.random() < error_rate else word
@@ -94,10 +112,13 @@ def example(chance: random.Random, pool: list, language: str, model: TopicModel,
         for words in units
     ]
     passages = [Passage(None, None, None, None, len(text.split()), True, text) for text in texts]
-    parts = [Part("", *each) for each in zip(passages, count_texts(texts, terms), strict=True)]
+    parts = [
+        Part("", passage, bag, bag.term)
+        for passage, bag in zip(passages, count_texts(texts, terms), strict=True)
+    ]
     units = units_of(parts, list(range(len(parts) + 1)), model.settings.rules.language)
     features = [
-        dict(story_features(units, model.meanings)),
+        dict(story_features(units, model.meanings, True)),
         dict(aside_features(units, units.size, model.meanings, True)),
     ]
     runs = np.triu_indices(units.size)
@@ -144,17 +165,18 @@ def fit(examples: list[tuple]) -> dict[str, float]:
 
 def main() -> None:
     pools = [(language, articles(Path(sys.argv[1]), names, language)) for language, _, names in SOURCES]
+    pools = [(language, pool, nearest_articles(pool, language)) for language, pool in pools]
     bare = TopicModel(Settings(TermRules("und")), [""], NO_MEANINGS)
     weights = {}
     for kind in ["with meanings", "without"]:
         chance = random.Random(0)
-        models = {language: bare if kind == "without" else built_in_model(language) for language, _ in pools}
+        models = {language: bare if kind == "without" else built_in_model(language) for language, *_ in pools}
         terms = {
             language: Terms(each.settings.rules, Vocabulary(), each.names)
             for language, each in models.items()
         }
         drawn = chance.choices(pools, [share for _, share, _ in SOURCES], k=N_PROGRAMMES)
-        weights[kind] = fit([example(chance, pool, code, models[code], terms[code]) for code, pool in drawn])
+        weights[kind] = fit([example(chance, code, *own, models[code], terms[code]) for code, *own in drawn])
     WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
 
 
