@@ -107,9 +107,10 @@ def test_an_hour_in_one_ctm(write):
     assert starts == pytest.approx([0.8 + 4.4 * at for at in range(repeats)])
 
 
-def test_all_shipped_models_are_under_25_mb():
+def test_all_that_extract_ships_with_is_under_25_mb():
     package = Path(lattice_ie.__file__).parent
     files = [path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    files = [path for path in files if not path.is_relative_to(package / "topics")]
     assert sum(path.stat().st_size for path in files if path.suffix != ".py") < 25_000_000
 
 

@@ -23,7 +23,6 @@ _REPEATS = [
     (5000.0, 1000.0),
 ]  # Trust in general text, and in a story's start.
 _NEIGHBOURS = [(-3, 0), (-2, 0), (-1, 0), (-1, 1), (-2, -1), (0, 1), (0, 2)]
-_BLOCKS = [2, 5, 12]
 _COMMON = 3e-4  # A term of this probability counts half towards a meaning.
 
 
@@ -49,8 +48,6 @@ def story_features(units: Units, meanings: Meanings, is_uncut: bool) -> Features
         _repeats(rows, units.probability(meanings, trust), concentration, seen, gains)
         yield f"repeats {trust:g} {concentration:g}", gains / 10
     for name, cosines in _cosines(units, meanings):
-        for width in _BLOCKS:
-            yield f"{name} across {width}", _after_first(_across(cosines, width))
         yield f"{name} whole", is_whole * np.triu(cosines, units.size // 2).mean() * 10
         likeness = _centred(cosines) if name == "meaning" else np.sqrt(cosines)
         above = np.triu(likeness, 1)
@@ -68,23 +65,6 @@ def story_features(units: Units, meanings: Meanings, is_uncut: bool) -> Features
 
 def _after_first(values: Floats) -> Floats:
     return np.append(0.0, values[1:])[:, None]
-
-
-def _across(cosines: Floats, width: int) -> Floats:
-    """How alike the units before each gap are to those after it, each side taken as one."""
-    sums, at = np.pad(cosines.cumsum(axis=0).cumsum(axis=1), (1, 0)), np.arange(len(cosines))
-    before, after = ((at - width).clip(min=0), at), (at, (at + width).clip(max=len(at)))
-
-    def product(rows: tuple[Longs, Longs], columns: tuple[Longs, Longs]) -> Floats:
-        return np.asarray(
-            sums[rows[1], columns[1]]
-            - sums[rows[0], columns[1]]
-            - sums[rows[1], columns[0]]
-            + sums[rows[0], columns[0]]
-        )
-
-    lengths = np.sqrt((product(before, before) * product(after, after)).clip(min=1e-6))
-    return np.sqrt((product(before, after) / lengths).clip(min=0.0))
 
 
 def _centred(cosines: Floats) -> Floats:
