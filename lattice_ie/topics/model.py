@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -110,7 +111,16 @@ def load_model(source: PathLike) -> TopicModel:
             model = replace(model, classifier=classifier, grammar=grammar_from(own) if own else None)
         _try_out(model)
         return model
-    except (*DAMAGE, OSError, IndexError, TypeError, GrammarError) as error:
+    except (
+        *DAMAGE,
+        OSError,
+        IndexError,
+        TypeError,
+        MemoryError,
+        SyntaxError,
+        TokenError,
+        GrammarError,
+    ) as error:
         raise LatticeIEError(f"{path}: is not a topic model, or is damaged ({error}).") from None
 
 

@@ -46,6 +46,8 @@ def _field(hint: Any, members: Mapping[str, bytes], name: str) -> Any:
         shape, sizes, columns, values = (
             _field(None, members, f"{name}/{part}") for part in ("shape", "sizes", "columns", "values")
         )
+        if (sizes < 0).any() or sizes.sum() != len(values):
+            raise ValueError(f"{name} does not agree")
         offsets = np.append(0, np.cumsum(sizes))
         matrix = csr_array((values.astype(np.float32), columns.astype(np.int32), offsets), tuple(shape))
         matrix.check_format(full_check=True)  # SciPy's products check no bounds.

@@ -93,15 +93,26 @@ def test_a_transcript_of_a_whole_recording_is_cut_at_its_pauses(sentences, write
 
 
 def test_short_utterances_in_any_order(sentences, write):
-    pieces = [(at, each.split()[first : first + 5]) for at, each in enumerate(sentences[4:16]) for first in range(0, len(each.split()), 5)]
-    write("data/segments", "".join(f"u{at} news {2 * at + of} {2 * at + of + 2}\n" for at, (of, _) in enumerate(pieces)))
-    path = write("data/text", "".join(f"u{at} {' '.join(words)}\n" for at, (_, words) in [*enumerate(pieces)][::-1]))
+    pieces = [
+        (at, each.split()[first : first + 5])
+        for at, each in enumerate(sentences[4:16])
+        for first in range(0, len(each.split()), 5)
+    ]
+    write(
+        "data/segments",
+        "".join(f"u{at} news {2 * at + of} {2 * at + of + 2}\n" for at, (of, _) in enumerate(pieces)),
+    )
+    path = write(
+        "data/text", "".join(f"u{at} {' '.join(words)}\n" for at, (_, words) in [*enumerate(pieces)][::-1])
+    )
     stories = lattice_ie.stories(path, data=path.parent, entities=False)
     assert [each.text.split()[1] for each in stories] == ["of", "central", "say"]
 
 
 def test_a_long_recording_is_cut_alike_all_through(sentences, write):
-    lines = [line for _ in range(30) for story in (FLOOD, BANK, VACCINE, FOOTBALL) for line in sentences[story]]
+    lines = [
+        line for _ in range(30) for story in (FLOOD, BANK, VACCINE, FOOTBALL) for line in sentences[story]
+    ]
     write("data/segments", "".join(f"u{at} day {at} {at + 1}\n" for at in range(len(lines))))
     path = write("data/text", "".join(f"u{at} {line}\n" for at, line in enumerate(lines)))
     stories = list(lattice_ie.stories(path, data=path.parent, entities=False))
@@ -119,7 +130,9 @@ def test_a_story_may_be_longer_than_the_searchs_window(sentences, write):
 def test_anchors_are_found_from_their_turns():
     speakers = np.array([7, 2, 3, 2, 7, 4, 4, 7, 5, 1, 6, 1, 8, 1, 9, 1, 10, 7])
     usual = turn_cue(speakers).log_odds(None)
-    assert usual[speakers == 7][1:].min() > usual[speakers == 1].max() > usual[~np.isin(speakers, [1, 7])].max()
+    assert (
+        usual[speakers == 7][1:].min() > usual[speakers == 1].max() > usual[~np.isin(speakers, [1, 7])].max()
+    )
     learnt = turn_cue(speakers).log_odds(np.isin(speakers, [1, 7]).astype(float))
     assert learnt[speakers == 1].min() > 1 > 0 > learnt[speakers == 2].max()
 
@@ -132,9 +145,19 @@ def test_pauses_that_say_nothing_lose_their_weight():
 
 
 def test_known_boundaries_cut_inside_an_utterance(write, cli):
-    lattice = write("lattice.txt", kaldi_text({"news": sausage("river", "flood", {"new": 0.6, "goal": 0.4}, "york")}))
+    lattice = write(
+        "lattice.txt", kaldi_text({"news": sausage("river", "flood", {"new": 0.6, "goal": 0.4}, "york")})
+    )
     for content in as_people_save("late news 0.2 9\nearly news 0 0.2\nnone news 10 11\n"):
-        run = cli("stories", lattice, "--boundaries", write("b.txt", content), "--no-entities", "--frame-shift", 0.01)
+        run = cli(
+            "stories",
+            lattice,
+            "--boundaries",
+            write("b.txt", content),
+            "--no-entities",
+            "--frame-shift",
+            0.01,
+        )
         assert [(each["story"], each["text"], each["end"]) for each in run.lines] == [
             ("late", "new york", 9),
             ("early", "river flood", 0.2),
@@ -147,7 +170,9 @@ def test_its_own_output_serves_as_boundaries(programme, cli, tmp_path):
     call = ("stories", programme / "text", "--data", programme, "--no-entities")
     cli(*call, "-o", tmp_path / "stories.jsonl")
     again = cli(*call, "--boundaries", tmp_path / "stories.jsonl").lines
-    assert [(each["story"], each["text"]) for each in again] == [(each["story"], each["text"]) for each in cli(*call).lines]
+    assert [(each["story"], each["text"]) for each in again] == [
+        (each["story"], each["text"]) for each in cli(*call).lines
+    ]
 
 
 def test_boundaries_need_times(write, cli):
@@ -158,9 +183,15 @@ def test_boundaries_need_times(write, cli):
 
 
 def test_a_topic_grammar_gives_the_probability_of_any_match(write, model):
-    lattices = {name: sausage({"rain": 0.5, "reign": 0.5}, {"rain": 0.2, "train": 0.8}) for name in ("u1", "u2")}
+    lattices = {
+        name: sausage({"rain": 0.5, "reign": 0.5}, {"rain": 0.2, "train": 0.8}) for name in ("u1", "u2")
+    }
     path, grammar = write("lattices.txt", kaldi_text(lattices)), write("topics.tsv", "weather\train\n")
-    options = {"data": write("data/segments", "u1 news 0 1\nu2 news 1 2\n").parent, "whole": True, "entities": False}
+    options = {
+        "data": write("data/segments", "u1 news 0 1\nu2 news 1 2\n").parent,
+        "whole": True,
+        "entities": False,
+    }
     ((topic,),) = (each.topics for each in lattice_ie.stories(path, topic_grammar=grammar, **options))
     assert (topic.topic, topic.posterior) == ("weather", pytest.approx(1 - (0.5 * 0.8) ** 2))
     (story,) = lattice_ie.stories(path, topic_grammar=grammar, model=model, **options)
@@ -173,7 +204,11 @@ def test_descriptors_and_grammar_topics_follow_the_stories(sentences, write):
     stories = list(lattice_ie.stories(path, thesaurus=tree, topic_grammar=tree, entities=False))
     counts = [{each.label: each.count for each in story.descriptors} for story in stories]
     assert counts == [{"river": 2}, {}, {"health": 3, "vaccine": 2}]
-    assert [{each.topic for each in story.topics} for story in stories] == [{"river"}, set(), {"health", "vaccine"}]
+    assert [{each.topic for each in story.topics} for story in stories] == [
+        {"river"},
+        set(),
+        {"health", "vaccine"},
+    ]
 
 
 def test_entities_are_those_of_extract_for_any_number_of_jobs(cli):
@@ -188,12 +223,16 @@ def test_entities_are_those_of_extract_for_any_number_of_jobs(cli):
 def test_each_whisper_file_is_in_its_own_language(write, cli):
     texts = {"fr": " Le tribunal a condamné l'accusé à la prison.", "es": " El tribunal condenó al acusado."}
     files = [
-        write(f"{code}.json", json.dumps({"language": code, "segments": [{"start": 0, "end": 3, "text": text}]}))
+        write(
+            f"{code}.json", json.dumps({"language": code, "segments": [{"start": 0, "end": 3, "text": text}]})
+        )
         for code, text in texts.items()
     ]
     run = cli("stories", *files)
     assert [[topic["topic"] for topic in each["topics"][:1]] for each in run.lines] == [["Justice"], []]
-    assert run.status == 0 and "es: has no built-in model, so its stories have no topics or entities" in run.err
+    assert (
+        run.status == 0 and "es: has no built-in model, so its stories have no topics or entities" in run.err
+    )
 
 
 @pytest.mark.parametrize(
@@ -213,6 +252,8 @@ def test_a_wrong_call_is_named(options, cause, programme, cli):
 
 def test_the_first_spoken_show_is_cut_where_its_stories_begin(reference_data):
     news = reference_data / "topics" / "spoken-news"
-    true = {row["start"] for row in map(json.loads, (news / "stories.jsonl").open()) if row["show"] == "show01"}
+    true = {
+        row["start"] for row in map(json.loads, (news / "stories.jsonl").open()) if row["show"] == "show01"
+    }
     stories = lattice_ie.stories(sorted(news.glob("lattices/show01-*")), data=news, entities=False)
     assert len(true ^ {each.start for each in stories}) <= 2

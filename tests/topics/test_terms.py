@@ -47,7 +47,9 @@ def read_as_text(words):
 @pytest.mark.parametrize("seed", range(4))
 def test_counts_are_those_of_path_enumeration(write, seed):
     generator = random.Random(seed)
-    lattices = {f"u{at}": random_lattice(generator, ["xa", "xb", "xc", "the", "xa-xb"], seed % 2) for at in range(100)}
+    lattices = {
+        f"u{at}": random_lattice(generator, ["xa", "xb", "xc", "the", "xa-xb"], seed % 2) for at in range(100)
+    }
     found = passages_of(write("lattices.txt", kaldi_text(lattices)), TermRules("und", ["the"], {}, JOINED))
     for lattice, (_, pairs) in zip(lattices.values(), found, strict=True):
         expected = Counter()
@@ -68,7 +70,11 @@ def test_counts_are_those_of_path_enumeration(write, seed):
         ("en", "IBM's U.S. elections in 1987", "i. b. m. u s election nineteen eighty seven"),
         ("en", "5 mln dlrs", "five million dollars"),
         ("en", "New York's anti-war café", "NEW_YORK ANTI WAR CAFE"),
-        ("fr", "L'\u00e9lection aux \u00c9tats-Unis : 15 % et 2,5", "l' élections aux états unis quinze pour cent deux virgule cinq"),
+        (
+            "fr",
+            "L'\u00e9lection aux \u00c9tats-Unis : 15 % et 2,5",
+            "l' élections aux états unis quinze pour cent deux virgule cinq",
+        ),
         ("de", "15% der Häuser, 1987", "fünfzehn prozent haus neunzehnhundertsiebenundachtzig"),
         ("pt", "15% em São Paulo", "quinze por cento são paulo"),
     ],
@@ -78,7 +84,12 @@ def test_written_and_spoken_forms_meet(language, written, spoken):
 
 
 def test_a_compound_name_is_one_term():
-    assert terms_of("A new bridge in New York. York is new.") == {"new": 2, "bridg": 1, "new york": 1, "york": 1}
+    assert terms_of("A new bridge in New York. York is new.") == {
+        "new": 2,
+        "bridg": 1,
+        "new york": 1,
+        "york": 1,
+    }
 
 
 def test_a_language_with_no_lists_has_stems_if_snowball_does():

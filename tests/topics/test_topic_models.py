@@ -38,7 +38,12 @@ def test_each_method_learns_and_is_calibrated(method, labelled, documents, class
     assert report.held_out == 150 and report.held_out_hit_rate > 0.95
     unseen = list(documents(1, 200))
     stories = classify(*(each["text"] for each in unseen), model=tmp_path / "model")
-    assert np.mean([story.topics[0].topic in each["topics"] for story, each in zip(stories, unseen, strict=True)]) > 0.95
+    assert (
+        np.mean(
+            [story.topics[0].topic in each["topics"] for story, each in zip(stories, unseen, strict=True)]
+        )
+        > 0.95
+    )
     expected = sum(topic.posterior for story in stories for topic in story.topics)
     assert expected == pytest.approx(sum(len(each["topics"]) for each in unseen), rel=0.15)
 
@@ -61,7 +66,9 @@ def test_meanings_carry_a_topic_to_words_that_training_lacked(model, classify):
 
 def test_a_word_off_the_best_path_decides(model, write):
     lattice = sausage({"we": 0.6, "wheat": 0.4}, {"have": 0.6, "harvest": 0.4}, {"again": 0.6, "grain": 0.4})
-    (story,) = lattice_ie.stories(write("lattice.txt", kaldi_text({"u": lattice})), model=model, entities=False)
+    (story,) = lattice_ie.stories(
+        write("lattice.txt", kaldi_text({"u": lattice})), model=model, entities=False
+    )
     assert (story.text, accepted(story)) == ("we have again", {"farming"})
 
 
@@ -70,7 +77,9 @@ def test_the_documented_table_trains(write, cli, classify, tmp_path):
     table = write("labelled.csv", re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1])
     assert cli("train", "topics", table, "-o", tmp_path / "model").status == 0
     assert "| farming | 2 |" in (tmp_path / "model" / "MODEL_CARD.md").read_text()
-    stories = classify("heavy rain flooded the river villages", "the match was a draw", model=tmp_path / "model")
+    stories = classify(
+        "heavy rain flooded the river villages", "the match was a draw", model=tmp_path / "model"
+    )
     assert [accepted(each) for each in stories] == [{"floods"}, set()]
 
 
@@ -84,9 +93,17 @@ def test_one_document_a_topic_is_enough(method, language, write, classify, tmp_p
 
 
 def test_a_model_keeps_its_topic_grammar(write, classify, tmp_path):
-    rows = [f"{word},{topic}\n" for topic, words in [("x", "qa qb qc"), ("y", "za zb zc")] for word in words.split()]
-    grammar = write("kinds.tsv", "".join(f"{letter}\t{letter}{other}\n" for letter in "qz" for other in "abcd"))
-    lattice_ie.train_topics(write("labelled.csv", "text,topic\n" + "".join(rows)), tmp_path / "m", topic_grammar=grammar)
+    rows = [
+        f"{word},{topic}\n"
+        for topic, words in [("x", "qa qb qc"), ("y", "za zb zc")]
+        for word in words.split()
+    ]
+    grammar = write(
+        "kinds.tsv", "".join(f"{letter}\t{letter}{other}\n" for letter in "qz" for other in "abcd")
+    )
+    lattice_ie.train_topics(
+        write("labelled.csv", "text,topic\n" + "".join(rows)), tmp_path / "m", topic_grammar=grammar
+    )
     grammar.unlink()
     assert [accepted(each) for each in classify("zd", "qd", model=tmp_path / "m")] == [{"y"}, {"x"}]
 
@@ -106,7 +123,7 @@ def test_topics_that_differ_in_case_are_one(write, tmp_path):
     [
         ("text,topic\nrain,floods\nriver,floods\n", "needs two topics"),
         ("text,topic\nrain,floods\nand the,other\n", "'other' have no words"),
-        ("text\nrain\n", "topics"),
+        ("id,text\n1,rain\n", "topics"),
         (json.dumps({"topics": ["floods"]}), 'no "text"'),
     ],
 )
@@ -122,13 +139,19 @@ def test_a_folder_may_hold_both_kinds_of_model(labelled, write, tmp_path):
         lattice_ie.train_topics(labelled, tmp_path / "both")
     assert card.read_text() == "of the entities" and card.with_name("MODEL_CARD.topics.md").is_file()
     text = write("a.jsonl", json.dumps({"id": 1, "text": "the river flood reached london on monday"}))
-    (story,), (extraction,) = (job(text, model=tmp_path / "both") for job in (lattice_ie.stories, lattice_ie.extract))
+    (story,), (extraction,) = (
+        job(text, model=tmp_path / "both") for job in (lattice_ie.stories, lattice_ie.extract)
+    )
     assert story.topics[0].topic == "floods" and story.entities == extraction.entities
 
 
 def test_the_machines_reach_the_optimum():
     random = np.random.default_rng(0)
-    features, is_on, costs = random.normal(size=(60, 8)) / 3, random.random((60, 35)) < 0.3, random.uniform(0.2, 2, 60)
+    features, is_on, costs = (
+        random.normal(size=(60, 8)) / 3,
+        random.random((60, 35)) < 0.3,
+        random.uniform(0.2, 2, 60),
+    )
     weights = fit_svms(csr_array(features), csr_array(is_on.astype(float)), costs, np.zeros(8)).toarray()
     for topic in (0, 34):
 
@@ -152,7 +175,9 @@ def test_unigram_and_bigram_probabilities_sum_to_one():
 
 
 def test_the_n_best_confidence_is_the_reports():
-    assert ranking_of(np.array([[1.0, 9.0, 5.0, 3.0]]), np.ones(1)).confidence == pytest.approx((9 - 4) / (9 - 1))
+    assert ranking_of(np.array([[1.0, 9.0, 5.0, 3.0]]), np.ones(1)).confidence == pytest.approx(
+        (9 - 4) / (9 - 1)
+    )
 
 
 @pytest.mark.parametrize("language", NEWS)
@@ -174,6 +199,7 @@ def test_models_of_format_1_open(method, classify):
     assert {each.topic: each.posterior for each in story.topics} == pytest.approx(stored[method], abs=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_damaged_model_is_refused_or_still_works(classify, tmp_path):
     path, n_refused = tmp_path / "topics.model", 0
     members = read_bundle(shutil.copy(Path(__file__).with_name("format-1-discriminative.model"), path), 1)

@@ -13,7 +13,7 @@ from lattice_ie.jit import Floats, Longs
 _N_BEST = 10
 # What little data falls back on: a topic's score, its best rival's, a bias, and the rest.
 PRIOR = np.array([3.0, -2.0, -0.5, 0.0, 0.0, 0.0, 0.0, 0.0])
-_PULL, _NEWTON_STEPS = 0.3, 30
+_PULL, _NEWTON_STEPS = 3.0, 30
 _NO_RIVAL = -1.0
 
 

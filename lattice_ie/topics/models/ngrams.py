@@ -67,7 +67,9 @@ class Bigram(NamedTuple):
 
 
 def fit_bigram(table: Table, labels: Sparse, unigram: Unigram) -> Bigram:
-    n_terms, counts = len(unigram.general), (table.pair_counts.T @ labels).tocsr()
+    """A pair counts once in a story, since stories repeat their phrases."""
+    has_pair = with_values(table.pair_counts, table.pair_counts.data.clip(max=1.0))
+    n_terms, counts = len(unigram.general), (has_pair.T @ labels).tocsr()
     previous, term = split_pairs(table.pairs)
     histories = spread_rows(counts, previous, n_terms)
     counts.data[counts.data < _CUTOFF] = 0.0
@@ -77,7 +79,7 @@ def fit_bigram(table: Table, labels: Sparse, unigram: Unigram) -> Bigram:
     if not len(kept):
         return Bigram(spread_rows(counts, kept, n_terms), kept, counts)
     topic, before, after = counts.indices, by_row(counts, previous[kept]), by_row(counts, term[kept])
-    # Stories repeat their phrases, so a few more counts keep a rare history from seeming certain.
+    # A few more counts keep a rare history from seeming certain.
     own = (counts.data - _DISCOUNT) / (histories[before, topic] + 10.0)
     taken = spread_rows(with_values(counts, own), previous[kept], n_terms)
     back_off = with_values(taken, np.log1p(-taken.data))

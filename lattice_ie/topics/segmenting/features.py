@@ -64,7 +64,7 @@ def story_features(units: Units, meanings: Meanings, is_uncut: bool) -> Features
 
 
 def _after_first(values: Floats) -> Floats:
-    return np.append(0.0, values[1:])[:, None]
+    return np.append(0.0, values[1:]).reshape(-1, 1)
 
 
 def _centred(cosines: Floats) -> Floats:
@@ -121,6 +121,8 @@ def aside_features(ahead: Units, size: int, meanings: Meanings, opens_recording:
         np.pad((weights @ each.T).toarray() / sizes, ((0, 0), (0, 1))) for each in (counts, in_three)
     )
     later, far = (np.triu(by_three, gap).max(axis=1) for gap in (2, 8))
+    # Rolling news tells whole stories again, and there the next unit is matched by the next.
+    in_step = np.pad(np.triu(np.minimum(by_one[:-1, :-1], by_one[1:, 1:]), 2).max(axis=1), 1)
     is_short = 1 / (1 + (ahead.n_words[:size] / 15) ** 2)
     own = {
         "unit": np.ones(size),
@@ -128,6 +130,7 @@ def aside_features(ahead: Units, size: int, meanings: Meanings, opens_recording:
         "told later": later,
         "told later squared": later**2,
         "told far on": far,
+        "told in step": np.maximum(in_step[:-1], in_step[1:]),
         "told next": by_one[at, at + 1],
         "told before": by_one[at, at - 1],
         "phrase": ahead.has_aside_phrase[:size],

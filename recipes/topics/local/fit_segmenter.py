@@ -85,6 +85,10 @@ def programme(
     def greeting() -> list[str]:
         return chance.choice(phrases) + chance.choice(chance.choice(pool)[1])[: chance.randint(0, 6)]
 
+    if len(segments) >= 3 and chance.random() < 0.2:
+        again = [(False, story[: chance.randint(2, 12)]) for _, story in segments[: chance.randint(1, 3)]]
+    else:
+        again = []
     if len(segments) >= 5 and chance.random() < 0.15:
         at = chance.randrange(1, len(segments) - 2)
         trailer = chance.choice(phrases) * (chance.random() < 0.7) + chance.choice(headlines[at + 2 :])
@@ -95,7 +99,12 @@ def programme(
             headlines[at]
             for at in sorted(chance.sample(range(len(headlines)), min(len(headlines), chance.randint(2, 5))))
         ]
-    return [(True, opening)] * bool(opening) + segments + [(True, [greeting()])] * (chance.random() < 0.15)
+    return (
+        [(True, opening)] * bool(opening)
+        + segments
+        + again
+        + [(True, [greeting()])] * (chance.random() < 0.15)
+    )
 
 
 def example(
