@@ -22,6 +22,7 @@ import lattice_ie
 from lattice_ie.formats.labelled import read_labelled
 
 PROGRAM = Path(sys.executable).with_name("lattice-ie")
+PEER = Path(__file__).resolve().parent.parent / "recipes" / "topics" / "local" / "peer.py"
 METHODS = ["discriminative", "unigram", "bigram", "characters", "characters-mmi"]
 LANGUAGES = ["en", "fr", "de", "pt"]
 
@@ -253,6 +254,26 @@ class Benchmark:
                 seconds = f"{cost.cpu_seconds:.1f}", f"{cost.cpu_seconds / hours:.2f}"
                 print_row(f"{hours} h, {name}", *seconds, round(cost.peak_megabytes))
 
+    def peers(self) -> None:
+        """It needs scikit-learn and NLTK."""
+        train, best, theirs = (
+            self.reuters / "train.jsonl.gz",
+            self.inputs["Best path"],
+            self.work / "peer.pickle",
+        )
+        (best.parent / "segments").write_bytes((self.news / "segments").read_bytes())
+        ours = [PROGRAM, "stories", "--data", best.parent, "--model", self.model(METHODS[0]), "--no-entities"]
+        commands = {
+            "Training, scikit-learn": [sys.executable, PEER, "train", train, theirs],
+            "Training, ours": [PROGRAM, "train", "topics", train, "-o", self.work / "timed"],
+            "Best path, TextTiling and scikit-learn": [sys.executable, PEER, "stories", best.parent, theirs],
+            "Best path, ours": [*ours, best],
+            "Lattices, ours": [*ours, self.news / "lattices"],
+        }
+        print_row("Job", "CPU s")
+        for name, cost in median_costs(commands, 3).items():
+            print_row(name, f"{cost.cpu_seconds:.1f}")
+
     def _many_topics(self, train: Path) -> Path:
         """Made up, for timing only: each of 5,000 stories is a topic, with its halves as the documents."""
         stories = random.Random(0).sample(
@@ -287,7 +308,7 @@ class Benchmark:
 
 def main() -> None:
     logging.disable(logging.WARNING)  # Scoring half of the shows warns of the other half.
-    parts = ["topics", "text", "segmentation", "choi", "french", "rejection", "speed"]
+    parts = ["topics", "text", "segmentation", "choi", "french", "rejection", "speed", "peers"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import msgspec
 import numpy as np
@@ -72,18 +72,17 @@ class Teller:
         ]
 
     def stories(self, told: list[_Told], terms: Terms) -> Iterator[Story]:
-        table = table_of([with_lead(recording.parts[each.first : each.past]) for recording, each, _ in told])
+        runs = [recording.parts[each.first : each.past] for recording, each, _ in told]
+        table = table_of(list(map(with_lead, runs)))
         labels = modelled_topics(table, self.model, terms.names, self.threshold)
-        rows = (slice(*bounds) for bounds in pairwise(table.counts.indptr.tolist()))
-        for (recording, stretch, kind), (topics, confidence), row in zip(told, labels, rows, strict=True):
-            parts = recording.parts[stretch.first : stretch.past]
+        words = [np.concatenate([np.empty(0, np.int32), *(each.words for each in run)]) for run in runs]
+        rows = zip(told, runs, labels, key_terms(table, words, terms, self.model.meanings), strict=True)
+        for (recording, stretch, kind), parts, (topics, confidence), telling in rows:
             text = " ".join(each.passage.text for each in parts if each.passage.text)
             topics = with_matched(topics, parts, self.threshold)
             for each in topics if kind != "story" else ():
                 each.accepted = False
             first_word, end_word = recording.word_offsets[[stretch.first, stretch.past]].tolist()
-            counted = table.terms[table.counts.indices[row]], table.counts.data[row]
-            words = np.concatenate([np.empty(0, np.int32), *(each.words for each in parts)])
             yield Story(
                 stretch.name,
                 recording.name,
@@ -94,7 +93,7 @@ class Teller:
                 self.has_topics and not any(each.accepted for each in topics),
                 confidence,
                 self._descriptors(parts, end_word - first_word) if kind == "story" else [],
-                key_terms(*counted, words, terms, self.model.meanings),
+                telling,
                 [entity for each in parts for entity in each.entities],
                 list(dict.fromkeys(each.passage.speaker for each in parts if each.passage.speaker)),
                 list(dict.fromkeys(each.utterance for each in parts)),

@@ -1,7 +1,9 @@
 """A recording as a row of passages, each with what was counted in it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,11 +32,13 @@ class Part:
 
 def with_lead(parts: Sequence[Part]) -> Bag:
     """News says first what it is about, so a story's opening counts up to twice."""
-    words_before = np.cumsum([0, *(each.passage.n_words for each in parts)])[:-1]
-    weights = 1 + np.exp(-words_before / _LEAD_WORDS)
-    return joined(
-        each.bag._replace(expected=each.bag.expected * weight)
-        for each, weight in zip(parts, weights, strict=True)
+    whole, words_before = (
+        joined(each.bag for each in parts),
+        accumulate((each.passage.n_words for each in parts), initial=0),
+    )
+    weights = [1 + math.exp(-before / _LEAD_WORDS) for before in islice(words_before, len(parts))]
+    return whole._replace(
+        expected=whole.expected * np.repeat(weights, [len(each.bag.term) for each in parts])
     )
 
 

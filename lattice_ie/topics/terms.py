@@ -1,8 +1,7 @@
 """Expected counts of terms: the one pipeline that topics, tracking and search share."""
 
 import threading
-from collections import ChainMap, Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -44,11 +43,12 @@ class Terms:
         """By term id."""
         self._normaliser, self._lock = Normaliser(rules), threading.Lock()
         self._term_ids = dict(zip(names, range(len(names)), strict=True))
-        self._token_ids, self._tokens, self._term_of_token = {"": 0}, [""], [NO_TERM]
+        self._token_ids, self.tokens, self._term_of_token = {"": 0}, [""], [NO_TERM]
         self._tables = self._with_compounds()
-        self._whole_names = {
+        self.whole_names = {
             self._term_id(self._normaliser.term(name)): name for name in rules.joined.values()
         }
+        """By term: how a compound or an acronym is spelt."""
 
     def count(
         self, batch: LatticeBatch, flow: Flow, passage_of_state: Ints, n_passages: int, *, pairs: bool = False
@@ -80,18 +80,13 @@ class Terms:
         sums = np.cumsum(values.take(tables.term_of_token[tables.tokens], mode="clip"))
         return np.diff(np.append(0.0, sums)[tables.token_offsets])
 
-    def spellings(self, words: Ints) -> Mapping[int, str]:
-        """By term: its commonest spoken form among these words, or else a compound's name."""
+    def tokens_of(self, words: Ints) -> tuple[Ints, Ints, Ints]:
+        """For each token of these words in turn: which word it is of, its id and its term."""
         tables = self._up_to_date()
         starts, ends = tables.token_offsets[words], tables.token_offsets[words + 1]
-        offsets = offsets_of(ends - starts)
-        counts = Counter(
-            tables.tokens[np.arange(offsets[-1]) + (starts - offsets[:-1])[owners(offsets)]].tolist()
-        )
-        rarest_first = sorted(counts, key=lambda token: (-counts[token], self._tokens[token]), reverse=True)
-        return ChainMap(
-            {self._term_of_token[token]: self._tokens[token] for token in rarest_first}, self._whole_names
-        )
+        word = owners(offsets := offsets_of(ends - starts))
+        tokens = tables.tokens[np.arange(offsets[-1]) + (starts - offsets[:-1])[word]]
+        return word, tokens, tables.term_of_token[tokens]
 
     def _up_to_date(self) -> Tables:
         with self._lock:
@@ -110,7 +105,7 @@ class Terms:
         if token not in self._token_ids:
             self._token_ids[token] = len(self._term_of_token)
             self._term_of_token.append(self._term_id(self._normaliser.term(token)))
-            self._tokens.append(token)
+            self.tokens.append(token)
         return self._token_ids[token]
 
     def _term_id(self, name: str) -> int:

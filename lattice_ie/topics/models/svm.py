@@ -11,7 +11,7 @@ from lattice_ie.topics.meanings import Singles
 from lattice_ie.topics.table import Sparse, with_values
 
 _BLOCK, _MOST_PASSES, _FULL_PASS_EVERY = 32, 60, 6
-_TOLERANCE, _NEAR_MARGIN = 0.05, 0.1
+_TOLERANCE, _NEAR_MARGIN = 0.1, 0.1
 
 
 def fit_svms(features: Sparse, labels: Sparse, costs: Floats, least_weight: Floats) -> Sparse:
@@ -25,11 +25,12 @@ def fit_svms(features: Sparse, labels: Sparse, costs: Floats, least_weight: Floa
     random, by_topic, blocks = np.random.default_rng(0), labels.tocsc(), []
     for first in range(0, labels.shape[1], _BLOCK):
         is_on = np.ascontiguousarray(by_topic[:, first : first + _BLOCK].toarray() > 0)
-        weights, duals = np.zeros((features.shape[1], _BLOCK), np.float32), np.zeros(is_on.shape)
+        width = -(-is_on.shape[1] // 8) * 8  # Whole vector registers.
+        weights, duals = np.zeros((features.shape[1], width), np.float32), np.zeros(is_on.shape)
         is_near, is_full = np.ones(len(costs), bool), True
         for turn in range(1, _MOST_PASSES + 1):
             order = random.permutation(np.flatnonzero(is_near | is_full))
-            steps = np.zeros(_BLOCK, np.float32)
+            steps = np.zeros(width, np.float32)
             is_settled = (
                 _descend(rows, order, is_on, ridge, lengths, duals, weights, steps, is_near) < _TOLERANCE
             )
