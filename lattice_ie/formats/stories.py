@@ -37,7 +37,6 @@ class TopicDocument(msgspec.Struct):
     """It begins with the title, if there is one."""
     topics: list[str]
     """Empty if it is on none of the topics."""
-    date: str | None = None
 
 
 def read_boundaries(path: PathLike) -> list[StorySpan]:
@@ -56,19 +55,18 @@ def read_boundaries(path: PathLike) -> list[StorySpan]:
 
 
 def read_topic_documents(path: PathLike, needs_topics: bool = True) -> list[TopicDocument]:
-    """JSON Lines or a table with `text` and `topics`, and perhaps `id`, `title` and `date`."""
+    """JSON Lines or a table with `text` and `topics`, and perhaps `id` and `title`."""
     path = Path(path)
     documents = []
     for place, record in read_records(path, "text"):
         if not isinstance(text := record.get("text"), str):
             raise LatticeIEError(f'{place} has no "text".')
-        title, date = (name_of(place, record, field) for field in ("title", "date"))
+        title = name_of(place, record, "title")
         documents.append(
             TopicDocument(
                 id=id_of(place, record),
                 text=f"{title}\n{text}" if title else text,
                 topics=topics_of(place, record) if needs_topics or "topics" in record else [],
-                date=date,
             )
         )
     return documents

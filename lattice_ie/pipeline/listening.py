@@ -17,7 +17,7 @@ from lattice_ie.formats.stories import StorySpan, read_boundaries
 from lattice_ie.jit import Longs
 from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.pipeline.deciding import Pending, Viewer
-from lattice_ie.pipeline.execution import OnFailure, OnProgress, run_stage
+from lattice_ie.pipeline.execution import OnFailure, OnProgress, report, run_stage
 from lattice_ie.pipeline.extractor import Extractor
 from lattice_ie.pipeline.model_choice import Models
 from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
@@ -27,6 +27,10 @@ from lattice_ie.topics.passages import cut_passages
 from lattice_ie.topics.recording import Part, Recording
 from lattice_ie.topics.terms import Terms
 
+_TOO_LATE = (
+    "is of the recording {}, which came earlier and is done. Give its parts one after another, or --data, "
+    "or ids that differ."
+)
 _NO_TIMES = "has no times, so --boundaries cannot place it. Give --data."
 
 
@@ -88,7 +92,7 @@ class Listener:
         context = self._reader.context
         found = run_stage(self._stage, self._reader, jobs, on_failure, on_progress, aligns=False)
         whole = after_whole_recordings(found, lambda each: recording_of(each.header, context), self._finish)
-        return (each.recording for each in whole if each.recording)
+        return _once_each(whole, on_failure)
 
     def _stage(self, batch: LatticeBatch) -> list[_Utterance | InputError | None]:
         utterances: list[_Utterance] = []
@@ -149,3 +153,13 @@ class Listener:
                     Viewer(self._reader.context, language),
                 )
             return self._by_language[language]
+
+
+def _once_each(utterances: Iterator[_Utterance], on_failure: OnFailure | None) -> Iterator[Recording]:
+    seen = set[str]()
+    for each in utterances:
+        if each.recording and each.recording.name in seen:
+            report(each.header.failure(_TOO_LATE.format(each.recording.name)), on_failure)
+        elif each.recording:
+            seen.add(each.recording.name)
+            yield each.recording

@@ -135,11 +135,15 @@ def _sorted_out(
 def _checked(
     recordings: Iterator[Recording], boundaries: Boundaries, context: Context
 ) -> Iterator[Recording]:
-    has_warned = False
+    has_warned, unheard = False, dict.fromkeys(boundaries.spans)
     for recording in recordings:
         if boundaries.path and recording.name not in boundaries.spans and not has_warned:
             has_warned = True
             hint = " If these are utterances of its recordings, give --data." * (context.data is None)
             lack = f"says nothing of some recordings, such as {recording.name}, so they are searched."
             context.warn_once(str(boundaries.path), lack + hint)
+        unheard.pop(recording.name, None)
         yield recording
+    if unheard:
+        lack = f"has {len(unheard)} recordings that the inputs lack, such as {next(iter(unheard))}."
+        context.warn_once(str(boundaries.path), lack)

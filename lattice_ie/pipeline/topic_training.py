@@ -102,6 +102,9 @@ def _labels(documents: list[TopicDocument]) -> tuple[list[str], Sparse]:
         )
     if len(number) + any(not each.topics for each in documents) < 2:
         raise LatticeIEError("Training needs two topics, or one topic and some documents with none.")
+    for key, name in spelling.items():
+        if "," in key and all(part.strip() in number for part in key.split(",")):
+            raise LatticeIEError(f"{name!r} looks like several topics. Part them with | or ;.")
     rows = [sorted({number[name.casefold()] for name in each.topics}) for each in documents]
     offsets = offsets_of(list(map(len, rows)))
     labels = csr_array((np.ones(offsets[-1]), list(chain(*rows)), offsets), (len(rows), len(number)))

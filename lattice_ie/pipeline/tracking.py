@@ -59,12 +59,17 @@ def track(
     earlier = [each.text for file in files for each in read_topic_documents(file, False)][-MOST_PAST:]
     reader, stories = open_reader(inputs, read_options, language=language or "en"), Boundaries(boundaries)
     judge = _Judge(names, stories, THRESHOLD if threshold is None else threshold, all_trials)
-    # On a line of its own, a keyword in capitals would pass for a headline.
-    texts = [*_texts(tracked), *(f"on {keyword}" for topic in tracked for keyword in topic.keywords)]
+    words = [word for topic in tracked for keyword in topic.keywords for word in keyword.split()]
+    spelt = [word.replace(".", "").lower() for word in words if word.isupper()]
 
     def counting(code: str) -> Counting:
         rules = built_in_rules(code)
-        return Counting(Terms(rules.with_acronyms(acronyms_in(texts, rules)), reader.context.vocabulary))
+        return Counting(
+            Terms(
+                rules.with_acronyms([*spelt, *acronyms_in([*_texts(tracked)], rules)]),
+                reader.context.vocabulary,
+            )
+        )
 
     def new_tracker(terms: Terms) -> Tracker:
         bags = iter(_bags([*_texts(tracked), *earlier], terms))

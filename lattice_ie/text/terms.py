@@ -20,6 +20,7 @@ LONGEST_COMPOUND = 6
 _LISTS = Path(__file__).parent / "lists"
 _NUMERAL = re.compile(r"(\d{1,3}(?:\.\d{3})+(?!\d)|\d+)(?:[.,](\d+))?")
 _ELISION = re.compile(r"(?:^|(?<='))(?:[^\W\d_]|\w*qu)'(?=\w)|.+")
+_INITIALS, _AMPERSAND = re.compile(r"(?:\w\.)+\w\.?"), re.compile(r"[a-z]{1,2}&[a-z]{1,2}")
 _MOST_DIGITS = 15
 
 
@@ -35,7 +36,9 @@ class TermRules(msgspec.Struct, frozen=True):
 
     def with_acronyms(self, acronyms: Iterable[str]) -> "TermRules":
         """Then `i b m` is `ibm`."""
-        spelled = {" ".join(each): each for each in acronyms if 1 < len(each) <= LONGEST_COMPOUND}
+        spelled = {
+            " ".join(each).replace("&", "and"): each for each in acronyms if 1 < len(each) <= LONGEST_COMPOUND
+        }
         return msgspec.structs.replace(self, joined=spelled | self.joined)
 
 
@@ -77,21 +80,31 @@ class Normaliser:
             return [lower]
         if is_filler(word):
             return []
+        if _INITIALS.fullmatch(lower) and (bare := lower.replace(".", "")) in self._stop_words:
+            return [self.acronym(bare)]
+        if _AMPERSAND.fullmatch(lower):
+            return [lower]
         word = word.replace("_", " ")
         if self.rules.language == "en":
             return [each.removesuffix("'s") for each in spoken_words(word)]
         return self._foreign_tokens(word)
 
+    def acronym(self, word: str) -> str:
+        """The token of `WHO`, which is not that of `who`. Nothing for a word that needs no such care."""
+        return f"{word.lower()}." if len(word) > 1 and word.lower() in self._stop_words else ""
+
     def term(self, token: str) -> str:
         """Nothing for a stop word or a lone letter. A compound name keeps its spaces."""
         if token in self._stop_words or (len(token) == 1 and token.isascii()):
             return ""
-        return " ".join(without_accents(self._stem(part)) for part in token.split())
+        return " ".join(without_accents(self._stem(part)) for part in token.rstrip(".").split())
 
     def compounds(self) -> dict[tuple[str, ...], str]:
         """The term of each run of tokens that is one."""
         runs = {
-            tuple(token for word in run.split() for token in self.tokens(word)): self.term(whole)
+            tuple(token for word in run.split() for token in self.tokens(word)): self.term(
+                self.acronym(whole) or whole
+            )
             for run, whole in self.rules.joined.items()
         }
         return {run: term for run, term in runs.items() if 1 < len(run) <= LONGEST_COMPOUND}
@@ -145,4 +158,8 @@ def acronyms_in(texts: Sequence[str], rules: TermRules) -> list[str]:
     ordinary = {word.lower() for word in words if not word.isupper()} | set(rules.stop_words)
     bare = {word.replace(".", "").lower() for word in words if word.isupper()} - ordinary
     # "a" and "i" are words, so a short run of letters that has one is seldom an acronym.
-    return sorted(each for each in bare if each.isalpha() and (len(each) > 2 or not set(each) & set("aeioy")))
+    return sorted(
+        each
+        for each in bare
+        if each.replace("&", "").isalpha() and (len(each) > 2 or not set(each) & set("aeioy"))
+    )

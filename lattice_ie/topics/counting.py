@@ -23,7 +23,7 @@ _FAINT = 1e-9  # A walk with less mass forgets its last term, or dense lattices 
 
 class Tables(NamedTuple):
     token_offsets: Ints
-    """By word."""
+    """By reading of a word."""
     tokens: Ints
     term_of_token: Ints
     n_compound_tokens: int

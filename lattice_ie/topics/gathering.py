@@ -49,7 +49,9 @@ class Counting(NamedTuple):
             match = Bag(np.zeros(1, np.int32), self.terms.ids([f"<{kind}>"]), np.array([posterior]))
             bags[passage] = joined([bags[passage], match])
         arcs = np.flatnonzero(arc_posteriors(batch, leant) >= _FAINT)
-        words = _by_passage(passage_of_state[batch.topology.source[arcs]], batch.arcs.word[arcs], n_passages)
+        words = _by_passage(
+            passage_of_state[batch.topology.source[arcs]], self.terms.readings(batch)[arcs], n_passages
+        )
         utterances = [batch.headers[lattice].id for lattice in owners(cut.offsets).tolist()]
         parts = list(map(Part, utterances, cut.passages, bags, words))
         if self.indexer:

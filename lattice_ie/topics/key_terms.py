@@ -28,7 +28,7 @@ def key_terms(table: Table, words: Sequence[Ints], terms: Terms, meanings: Meani
     worth = (count * np.log(count / (table.sizes[row] + 100) / meanings.probability(term))).round(6)
     token = _commonest_tokens(row.astype(np.int64) << 32 | term, words, terms)
     spelt = zip(term.tolist(), token.tolist(), strict=True)
-    spellings = [terms.tokens[token] or terms.whole_names.get(term, "") for term, token in spelt]
+    spellings = [terms.tokens[token].rstrip(".") or terms.whole_names.get(term, "") for term, token in spelt]
     ranked = list(zip((-worth).tolist(), spellings, strict=True))
     for start, end in pairwise(np.searchsorted(row, np.arange(len(table) + 1)).tolist()):
         yield list(

@@ -26,16 +26,15 @@ def modelled_topics(
     if not model.classifier:
         return [([], None) for _ in range(len(table))]
     ranking, posteriors = model.classify(table, names)
-    # A story with no word that the model knows has only the model's biases to go by.
-    is_known = table.counts @ (table.terms < len(model.names)) > 0
-    rows = zip(ranking.topics.tolist(), posteriors.round(6).tolist(), is_known.tolist(), strict=True)
+    # A story with no word that the model knows is on none of its topics.
+    posteriors[table.counts @ (table.terms < len(model.names)) == 0] = 0.0
     topics = [
         [
-            StoryTopic(model.settings.topics[topic], posterior, has_words and posterior >= threshold)
+            StoryTopic(model.settings.topics[topic], posterior, posterior >= threshold)
             for rank, (topic, posterior) in enumerate(zip(*row, strict=True))
             if not rank or posterior >= min(_LOWEST_LISTED, threshold)
         ]
-        for *row, has_words in rows
+        for row in zip(ranking.topics.tolist(), posteriors.round(6).tolist(), strict=True)
     ]
     return list(zip(topics, np.round(ranking.confidence, 6).tolist(), strict=True))
 

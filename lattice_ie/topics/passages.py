@@ -16,7 +16,7 @@ from lattice_ie.lattice.vocabulary import NO_WORD
 
 _LONGEST, _LONGEST_SENTENCE = 80, 200  # Words. What is longer is cut into pieces.
 _PIECE = 25
-_PAUSE = 0.4  # Seconds. In a long utterance such a pause always cuts.
+_PAUSE, _SILENCE = 0.4, 2.0  # Seconds. The first cuts a long utterance, and the second any.
 
 
 class Passage(msgspec.Struct, gc=False):
@@ -64,8 +64,8 @@ class Passages(NamedTuple):
 def cut_passages(
     batch: LatticeBatch, flow: Flow, times_to_cut: Callable[[Header], Sequence[float]] = lambda _: ()
 ) -> Passages:
-    """Cut at the ends of sentences, at changes of speaker, at the given times, and at the pauses of a long
-    utterance."""
+    """Cut at the ends of sentences, at changes of speaker, at silences, at the given times, and at the pauses
+    of a long utterance."""
     key = look_up(batch.vocabulary.key_of_word, batch.arcs.word)
     position, spoken = positions(batch, key), np.flatnonzero(key[flow.best_arcs] != NO_WORD)
     arcs, bounds = flow.best_arcs[spoken], np.searchsorted(spoken, flow.best_offsets).tolist()
@@ -91,6 +91,7 @@ def _cut(
     """The words at which passages begin and the last one ends; and each word's speaker, if they differ."""
     n_words, is_cut, speakers = len(ends_sentence), ends_sentence[:-1].copy(), None
     pauses = np.zeros(len(is_cut)) if times is None else times[0, 1:] - times[1, :-1]
+    is_cut |= pauses >= _SILENCE
     if times is not None and len(forced):
         is_cut |= np.diff(np.searchsorted(forced, times.mean(axis=0))) > 0
     if times is not None and header.turns:
@@ -98,7 +99,7 @@ def _cut(
         for at in range(1, n_words):
             speakers[at] = speakers[at] or speakers[at - 1]
             is_cut[at - 1] |= speakers[at - 1] not in (None, speakers[at])
-    longest = _LONGEST if header.stops is None else _LONGEST_SENTENCE
+    longest = _LONGEST_SENTENCE if header.stops is not None else _LONGEST if n_words <= _LONGEST else 0
     edges = [0]
     for end in [*(np.flatnonzero(is_cut) + 1).tolist(), n_words]:
         if end - edges[-1] > longest:
@@ -131,8 +132,12 @@ def _passages(
         speech = None
         if times is not None and past > first:
             speech = (round(float(times[0, first]), 6), round(float(times[1, past - 1]), 6))
-        own_start = speech[0] if speech and first else start
-        own_end = speech[1] if speech and past < edges[-1] else end
+        own_start, own_end = speech or (start, end)
+        # An utterance's own edges are kept, unless it is a whole channel that has long been silent.
+        if speech and not first and start is not None and speech[0] - start < _SILENCE:
+            own_start = start
+        if speech and past == edges[-1] and end is not None and end - speech[1] < _SILENCE:
+            own_end = end
         speaker = (speakers[past - 1] if speakers else None) or header.speaker
         passages.append(
             Passage(

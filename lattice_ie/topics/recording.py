@@ -22,7 +22,7 @@ class Part:
     passage: Passage
     bag: Bag
     words: Ints
-    """Those of its arcs that are not faint."""
+    """The readings of its arcs that are not faint."""
     entities: list[Any] = field(default_factory=list)
     matched: dict[str, float] = field(default_factory=dict)
     """The posteriors of a topic grammar's topics."""
@@ -66,6 +66,7 @@ class Recording:
 
     def stretch(self, name: str, first: int, past: int) -> Stretch:
         passages = [each.passage for each in self.parts[first:past]]
+        passages = [each for each in passages if each.n_words] or passages
         start = min((each.start for each in passages if each.start is not None), default=None)
         end = max((each.end for each in passages if each.end is not None), default=None)
         return Stretch(name, start, end, first, past)

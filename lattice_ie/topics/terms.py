@@ -12,11 +12,13 @@ from lattice_ie.lattice.batch import LatticeBatch, offsets_of, owners
 from lattice_ie.lattice.frontier import new_frontier
 from lattice_ie.lattice.posteriors import Flow
 from lattice_ie.lattice.vocabulary import Vocabulary
+from lattice_ie.text.keys import is_filler
 from lattice_ie.text.terms import LONGEST_COMPOUND, Normaliser, TermRules
 from lattice_ie.topics.counting import COUNT, NO_TERM, NODE, ROOT, Tables, Tally, count_terms
 
 LEAST_COUNT = 1e-4
 _ROWS_AN_ARC = 16
+_CAPITALS, _SMALL = 1, 2
 
 
 class Bag(NamedTuple):
@@ -44,7 +46,7 @@ class Terms:
         self._normaliser, self._lock = Normaliser(rules), threading.Lock()
         self._term_ids = dict(zip(names, range(len(names)), strict=True))
         self._token_ids, self.tokens, self._term_of_token = {"": 0}, [""], [NO_TERM]
-        self._tables = self._with_compounds()
+        self._tables, self._cases = self._with_compounds(), np.empty(0, np.int64)
         self.whole_names = {
             self._term_id(self._normaliser.term(name)): name for name in rules.joined.values()
         }
@@ -66,7 +68,9 @@ class Terms:
         )
         confidence = np.empty(0) if arcs.confidence is None else arcs.confidence
         frontier = new_frontier(len(flow.stop))
-        count_terms(batch.topology, arcs.word, confidence, flow, passage_of_state, tables, frontier, tally)
+        count_terms(
+            batch.topology, self.readings(batch), confidence, flow, passage_of_state, tables, frontier, tally
+        )
         return _by_passage(tally.counts[: tally.size[0]], n_passages)
 
     def ids(self, names: Iterable[str]) -> Ints:
@@ -78,21 +82,48 @@ class Terms:
         """For each word, the sum of its terms' values. A term past the last has the last."""
         tables = self._up_to_date()
         sums = np.cumsum(values.take(tables.term_of_token[tables.tokens], mode="clip"))
-        return np.diff(np.append(0.0, sums)[tables.token_offsets])
+        return np.diff(np.append(0.0, sums)[tables.token_offsets])[::2]
 
-    def tokens_of(self, words: Ints) -> tuple[Ints, Ints, Ints]:
-        """For each token of these words in turn: which word it is of, its id and its term."""
+    def tokens_of(self, readings: Ints) -> tuple[Ints, Ints, Ints]:
+        """For each token of these readings in turn: which one it is of, its id and its term."""
         tables = self._up_to_date()
-        starts, ends = tables.token_offsets[words], tables.token_offsets[words + 1]
+        starts, ends = tables.token_offsets[readings], tables.token_offsets[readings + 1]
         word = owners(offsets := offsets_of(ends - starts))
         tokens = tables.tokens[np.arange(offsets[-1]) + (starts - offsets[:-1])[word]]
         return word, tokens, tables.term_of_token[tokens]
 
+    def readings(self, batch: LatticeBatch) -> Ints:
+        """By arc: twice its word, plus one where "WHO" or "IT" stands among words in small letters, or
+        alone."""
+        offsets, words = self._up_to_date().token_offsets, batch.arcs.word
+        readings, cases = 2 * words, self._cases[words]
+        arcs = np.flatnonzero(offsets[readings + 1] < offsets[readings + 2])
+        if len(arcs):
+            lattice = owners(batch.topology.first_arcs)
+            is_cased = (np.bincount(lattice, cases == _SMALL) > 0) | (np.bincount(lattice) == 1)
+            in_headline = np.pad(
+                (cases[1:] == _CAPITALS) & (cases[:-1] == _CAPITALS) & (np.diff(lattice) == 0), 1
+            )
+            readings[arcs] += is_cased[lattice[arcs]] & ~in_headline[arcs] & ~in_headline[arcs + 1]
+        return readings
+
+    def _readings_of(self, word: str) -> tuple[list[str], list[str]]:
+        acronym = self._normaliser.acronym(word) if word.isupper() else ""
+        return self._normaliser.tokens(word), [acronym] * bool(acronym)
+
     def _up_to_date(self) -> Tables:
         with self._lock:
             tables = self._tables
-            if new := self.vocabulary.surface[len(tables.token_offsets) - 1 :]:
-                runs = [list(map(self._token_id, self._normaliser.tokens(word))) for word in new]
+            if new := self.vocabulary.surface[len(self._cases) :]:
+                runs = [list(map(self._token_id, run)) for word in new for run in self._readings_of(word)]
+                self._cases = np.append(
+                    self._cases,
+                    [
+                        _CAPITALS * word.isupper()
+                        + _SMALL * (word != word.upper() and (word.isalpha() or not is_filler(word)))
+                        for word in new
+                    ],
+                )
                 ends = offsets_of(list(map(len, runs)))[1:] + tables.token_offsets[-1]
                 self._tables = tables._replace(
                     token_offsets=np.append(tables.token_offsets, ends),

@@ -257,3 +257,18 @@ def test_the_first_spoken_show_is_cut_where_its_stories_begin(reference_data):
     }
     stories = lattice_ie.stories(sorted(news.glob("lattices/show01-*")), data=news, entities=False)
     assert len(true ^ {each.start for each in stories}) <= 2
+
+
+def test_a_recording_that_comes_back_is_refused(write, cli):
+    files = [
+        write(f"{at}.ctm", f"{name} 1 {at} 1 rain\n") for at, name in enumerate(["news", "other", "news"])
+    ]
+    run = cli("stories", *files, "--no-entities")
+    assert run.status == 1 and "came earlier" in run.err
+    assert [each["story"] for each in run.lines] == ["news-001", "other-001"]
+
+
+def test_a_show_with_no_speakers_or_utterances_is_still_cut(reference_data, write):
+    rows = (reference_data / "topics" / "spoken-news" / "1best.ctm").read_text().splitlines(True)
+    show = write("show.ctm", "".join(row for row in rows if row.startswith("show16 ")))
+    assert 8 <= len(list(lattice_ie.stories(show, entities=False))) <= 14

@@ -127,3 +127,18 @@ def test_a_change_of_speaker_cuts(write):
 
 def test_a_lone_full_stop_ends_a_sentence_before_a_small_letter():
     assert split_marked("Acme Inc. said so . then it left")[1] == {1: False, 3: True}
+
+
+def test_an_acronym_is_not_the_stop_word_that_it_spells():
+    assert terms_of("The WHO said") == terms_of("the w. h. o. said") == terms_of("the W.H.O. said")
+    assert (
+        "who" in terms_of("The WHO said")
+        and terms_of("WHO") == {"who": 1}
+        and terms_of("AT&T") == {"at&t": 1}
+    )
+    assert terms_of("WHO SAID IT\nand who said it") == terms_of("WHO SAID <unk> IT SAID") == {"said": 2}
+
+
+def test_a_channel_begins_where_it_first_speaks(write):
+    found = passages_of(write("a.ctm", "a 2 300 1 heavy\na 2 301 1 rain\na 2 400 1 fell\n"))
+    assert [(passage.start, passage.end) for passage, _ in found] == [(300, 302), (400, 401)]

@@ -56,7 +56,7 @@ def test_a_story_may_have_several_topics_or_none(model, classify):
         model=model,
     )
     assert accepted(both) == {"floods", "farming"} and not both.rejected
-    assert neither.rejected and empty.rejected and neither.topics and empty.topics
+    assert neither.rejected and empty.rejected and neither.topics and empty.topics[0].posterior == 0
 
 
 def test_meanings_carry_a_topic_to_words_that_training_lacked(model, classify):
@@ -123,6 +123,7 @@ def test_topics_that_differ_in_case_are_one(write, tmp_path):
     [
         ("text,topic\nrain,floods\nriver,floods\n", "needs two topics"),
         ("text,topic\nrain,floods\nand the,other\n", "'other' have no words"),
+        ('text,topic\nrain,a\ngoal,b\nboth,"a, b"\n', "looks like several topics"),
         ("id,text\n1,rain\n", "topics"),
         (json.dumps({"topics": ["floods"]}), 'no "text"'),
     ],

@@ -15,8 +15,8 @@ from lattice_ie.formats.tracked_topics import read_tracked_topics
 from lattice_ie.topics.terms import Bag, joined
 from lattice_ie.topics.tracking import tracker as tracker_module
 from lattice_ie.topics.tracking.background import Background, damped_counts, stacked
+from lattice_ie.topics.tracking.entries import Entries, nearest_rows
 from lattice_ie.topics.tracking.models import TopicModels
-from lattice_ie.topics.tracking.sparse import Sparse, nearest_rows
 from lattice_ie.topics.tracking.tracker import Description, Tracker
 
 ROOT = Path(__file__).parents[2]
@@ -147,7 +147,7 @@ def test_neighbours_agree_with_brute_force():
     dense = np.random.default_rng(0).random((30, 12)).clip(0.6) - 0.6
     products = dense @ dense.T * (1 - np.eye(30))
     products[products < np.sort(products)[:, [-3]]] = 0
-    matrix = Sparse(*map(np.ascontiguousarray, dense.nonzero()), dense[dense > 0], dense.shape)
+    matrix = Entries(*map(np.ascontiguousarray, dense.nonzero()), dense[dense > 0], dense.shape)
     assert nearest_rows(matrix, 3).dense() == pytest.approx(products, abs=1e-6)
 
 

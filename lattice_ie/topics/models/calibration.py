@@ -6,7 +6,6 @@ No topic has a bias of its own, which would bring back the mix of topics that th
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from lattice_ie.jit import Floats, Longs
 
@@ -55,7 +54,7 @@ def ranking_of(scores: Floats, sizes: Floats) -> Ranking:
 
 def posteriors(ranking: Ranking, weights: Floats) -> Floats:
     """They keep the order of the scores."""
-    return np.minimum.accumulate(expit(ranking.features() @ weights), axis=1)
+    return np.minimum.accumulate(_logistic(ranking.features() @ weights), axis=1)
 
 
 def fit_calibration(features: Floats, is_right: Floats, importance: Floats) -> Floats:
@@ -70,7 +69,7 @@ def fit_calibration(features: Floats, is_right: Floats, importance: Floats) -> F
 
     weights = PRIOR
     for _ in range(_NEWTON_STEPS):
-        probability = expit(features @ weights)
+        probability = _logistic(features @ weights)
         slope = features.T @ (importance * (probability - is_right)) + _PULL * (weights - PRIOR)
         curve = (features.T * importance * probability * (1 - probability)) @ features + _PULL * np.eye(
             len(weights)
@@ -82,3 +81,7 @@ def fit_calibration(features: Floats, is_right: Floats, importance: Floats) -> F
             step /= 2
         weights = weights - step
     return weights
+
+
+def _logistic(logits: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
-from scipy.special import xlogy
 
 from lattice_ie.jit import Floats
 from lattice_ie.topics.meanings import Meanings, Singles, unit_rows
@@ -87,8 +86,8 @@ def _worth(table: Table, labels: Sparse, n_terms: int) -> Singles:
     unseen = by_row(rates, floor) * inverse[rates.indices]
     seen = unseen + rates.data * inverse[rates.indices]
     total = floor * inverse.sum() + with_values(rates, seen - unseen).sum(axis=1)
-    spread = xlogy(floor, floor) * inverse.sum() + floor * xlogy(inverse, inverse).sum()
-    spread += with_values(rates, xlogy(seen, seen) - xlogy(unseen, unseen)).sum(axis=1)
+    spread = floor * (np.log(floor) * inverse.sum() + inverse @ np.log(inverse))
+    spread += with_values(rates, seen * np.log(seen) - unseen * np.log(unseen)).sum(axis=1)
     information = np.log(len(sizes)) - np.log(total) + spread / total
     by_term = np.full(n_terms + 1, _LEAST_WORTH, np.float32)
     by_term[table.terms] += information * n_stories / (n_stories + 2)

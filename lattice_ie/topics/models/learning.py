@@ -14,9 +14,9 @@ from lattice_ie.topics.models.discriminative import story_weights
 from lattice_ie.topics.models.scorer import Method, Scorer, fit_scorer
 from lattice_ie.topics.table import Sparse, Table, by_row, with_values
 
-_FOLDS, _ENOUGH_HELD_OUT, _SCORES_A_BLOCK = 5, 4000, 4_000_000
+_FOLDS, _ENOUGH_HELD_OUT, _SCORES_A_BLOCK = 5, 2500, 4_000_000
 _OFF_TOPIC_SHARE = 0.1  # Of stories, where the training set does not show it.
-_SHORT_STORY = 10, 60  # Terms.
+_SHORT_STORY = np.log([2, 80])  # Terms.
 
 
 class Learnt(NamedTuple):
@@ -92,7 +92,9 @@ def _trials(
 def _thinned(table: Table) -> Table:
     """A spoken story is shorter than most articles, and the recogniser loses some of its words."""
     random = np.random.default_rng(0)
-    share = (random.uniform(*_SHORT_STORY, len(table)) / table.sizes.clip(min=1.0)).clip(max=0.8)
+    share = (
+        np.exp(random.uniform(_SHORT_STORY[0], _SHORT_STORY[1], len(table))) / table.sizes.clip(min=1.0)
+    ).clip(max=0.8)
 
     def thin(counts: Sparse, kept: Floats) -> Sparse:
         return with_values(

@@ -16,13 +16,14 @@ from lattice_ie.topics.segmenting.units import CUES, Units
 from lattice_ie.topics.table import summed_meanings, unit_sparse_rows, with_values
 
 Features = Iterator[tuple[str, NDArray[Any]]]
-USUAL_LOG_WORDS = 5.0
+_USUAL_LOG_WORDS, _LONGEST_ARTICLE = 5.0, 700
 _REPEATS = [
     (500.0, 100.0),
     (5000.0, 100.0),
     (5000.0, 1000.0),
 ]  # Trust in general text, and in a story's start.
 _NEIGHBOURS = [(-3, 0), (-2, 0), (-1, 0), (-1, 1), (-2, -1), (0, 1), (0, 2)]
+_REACH, _MEMORY = 16, 0.9  # Units, and what the cache keeps from one to the next.
 _COMMON = 3e-4  # A term of this probability counts half towards a meaning.
 
 
@@ -32,25 +33,32 @@ def run_sums(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def log_lengths(units: Units) -> Floats:
-    return np.asarray(np.log(run_sums(units.n_words).clip(min=0.0) + 5) - USUAL_LOG_WORDS)
+    return np.asarray(np.log(run_sums(units.n_words).clip(min=0.0) + 5) - _USUAL_LOG_WORDS)
 
 
-def story_features(units: Units, meanings: Meanings, is_uncut: bool) -> Features:
+def story_features(units: Units, meanings: Meanings, is_all: bool) -> Features:
     size, length, counts = run_sums(np.ones(units.size)).clip(min=1.0), log_lengths(units), units.counts
     yield from [("story", np.ones((1, 1))), ("log words", length), ("log words squared", length**2)]
     yield from [("log units", np.log(size)), ("root units", np.sqrt(size)), ("one unit", size == 1)]
-    # An article is likelier to be one story than a part of a programme is.
-    is_whole = (size == units.size) & is_uncut
-    yield from [("whole", is_whole), ("whole units", is_whole * np.log(units.size))]
+    # A short recording is often one article or report. A long one must not lose all its cuts to that.
+    total = units.n_words.sum()
+    is_whole = (size == units.size) & (is_all and total < _LONGEST_ARTICLE)
+    yield from [("whole", is_whole), ("whole words", is_whole * np.log1p(total / 100))]
+    yield from [
+        ("root words", np.exp(length / 2)),
+        ("unit size", np.log(units.n_words.mean(keepdims=True) / 20 + 0.1)),
+    ]
     for trust, concentration in _REPEATS:
         gains, seen = np.zeros(size.shape), np.zeros(len(units.terms))
         rows = (counts.indptr.astype(np.int64), counts.indices.astype(np.int64), counts.data)
         _repeats(rows, units.probability(meanings, trust), concentration, seen, gains)
         yield f"repeats {trust:g} {concentration:g}", gains / 10
+    # What is far apart must not hold a story together, or a bulletin that is read twice would be one.
+    nearness = 1 / (1 + (size / _REACH) ** 6)
     for name, cosines in _cosines(units, meanings):
         yield f"{name} whole", is_whole * np.triu(cosines, units.size // 2).mean() * 10
         likeness = _centred(cosines) if name == "meaning" else np.sqrt(cosines)
-        above = np.triu(likeness, 1)
+        above = np.triu(likeness, 1) * nearness
         yield f"{name} pairs", 2 * np.cumsum(above[::-1], axis=0)[::-1].cumsum(axis=1) / size
         yield f"{name} links", np.maximum.accumulate(above[::-1], axis=0)[::-1].cumsum(axis=1)
         yield f"{name} lead", above.cumsum(axis=1) / np.sqrt(size)
@@ -98,15 +106,17 @@ def _repeats(
     offsets, terms, counts = rows
     for first in range(len(gains)):
         seen[:] = 0.0
-        total = gain = 0.0
+        total, gain, fading = 0.0, 0.0, 1.0
         for last in range(first, len(gains)):
             size = 0.0
             for at in range(offsets[last], offsets[last + 1]):
-                ratio = (seen[terms[at]] / probability[terms[at]] + concentration) / (total + concentration)
+                ratio = (fading * seen[terms[at]] / probability[terms[at]] + concentration) / (
+                    total + concentration
+                )
                 gain += math.log(1.0 + counts[at] * (ratio - 1.0))
-                seen[terms[at]] += counts[at]
+                seen[terms[at]] += counts[at] / fading
                 size += counts[at]
-            gains[first, last], total = gain, total + size
+            gains[first, last], total, fading = gain, _MEMORY * (total + size), _MEMORY * fading
 
 
 def aside_features(ahead: Units, size: int, meanings: Meanings, opens_recording: bool) -> Features:

@@ -8,7 +8,6 @@ that means nothing in a recording loses its weight there.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from lattice_ie.jit import Floats, Longs
 from lattice_ie.topics.models.ngrams import Unigram
@@ -38,7 +37,7 @@ class Cue(NamedTuple):
     def log_odds(self, begins: Floats | None) -> Floats:
         """Against those of any gap. `begins` is the posterior that a story begins at each unit."""
         rates = self.rates(begins)[self.kinds]
-        return np.asarray(logit(rates) - logit(rates[1:].mean()))
+        return np.asarray(np.log(rates / (1 - rates) * (1 / rates[1:].mean() - 1)))
 
 
 def opening_odds(cues: list[Cue], begins: Floats | None) -> Floats:

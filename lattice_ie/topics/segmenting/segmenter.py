@@ -42,7 +42,7 @@ def segment(recording: Recording, model: TopicModel) -> list[Segment]:
     units = units_of(recording.parts, edges, model.settings.rules.language)
     found, first, goes_on = list[Segment](), 0, False
     while first < units.size:
-        own = _search(units.window(first, first + _HORIZON), model, first == 0, len(found) == goes_on)
+        own = _search(units.window(first, first + _HORIZON), model, first == 0)
         is_last = first + _WINDOW >= units.size
         settled = [each for each in own if is_last or each.past <= _WINDOW - _MARGIN]
         # A story that is longer than that goes on in the next window.
@@ -56,12 +56,17 @@ def segment(recording: Recording, model: TopicModel) -> list[Segment]:
     return found
 
 
-def _search(ahead: Units, model: TopicModel, opens_recording: bool, is_uncut: bool) -> list[Segment]:
+def _search(ahead: Units, model: TopicModel, opens_recording: bool) -> list[Segment]:
     units, meanings = ahead.window(0, _WINDOW), model.meanings
     if units.size == 1:
         return [Segment(0, 1, "story")]
-    weights = _weights()["with meanings" if len(meanings.frequency) else "without"]
-    story = weighed(story_features(units, meanings, is_uncut), weights, units.size)
+    has_sentences = units.ends_sentence.mean() > 0.5
+    weights = _weights()[
+        "no meanings" if not len(meanings.frequency) else "sentences" if has_sentences else "speech"
+    ]
+    story = weighed(
+        story_features(units, meanings, opens_recording and units.size == ahead.size), weights, units.size
+    )
     aside = weighed(aside_features(ahead, units.size, meanings, opens_recording), weights, units.size)
     topics = TopicMix(units, model.classifier.scorer.unigram) if model.classifier else None
     cues, lengths = [turn_cue(units.speakers), pause_cue(units.pauses)], log_lengths(units)

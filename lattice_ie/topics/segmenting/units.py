@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lattice_ie.jit import Floats, Longs
+from lattice_ie.jit import Bools, Floats, Longs
 from lattice_ie.text.terms import word_lists
 from lattice_ie.topics.meanings import Meanings
 from lattice_ie.topics.passages import Passage
@@ -29,6 +29,7 @@ class Units(NamedTuple):
     cues: Floats
     """A column for each of CUES."""
     has_aside_phrase: Floats
+    ends_sentence: Bools
     speakers: Longs
     """From 1, or 0 where nobody is known."""
     pauses: Floats
@@ -81,6 +82,7 @@ def units_of(parts: Sequence[Part], edges: list[int], language: str) -> Units:
         np.array([sum(each.passage.n_words for each in run) for run in runs], float),
         np.array([[not cues.isdisjoint(own[:reach]) for cues, reach in classes] for own in words], float),
         np.array([any(map(f" {' '.join(own)} ".__contains__, phrases)) for own in words], float),
+        np.array([run[-1].passage.ends_sentence for run in runs]),
         np.array([speakers.setdefault(run[0].passage.speaker, len(speakers)) for run in runs]),
         np.array([np.nan, *(_pause(before[-1].passage, run[0].passage) for before, run in pairwise(runs))]),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from lattice_ie.jit import Floats, Longs
 from lattice_ie.topics.terms import Bag
-from lattice_ie.topics.tracking.sparse import Sparse
+from lattice_ie.topics.tracking.entries import Entries
 
 _FAINTEST = 0.01
 _UNSEEN_COUNT, _TERMS_OF_A_LANGUAGE = 1.0, 5_000
@@ -29,11 +29,11 @@ def damped_counts(bag: Bag) -> Counts:
     return Counts(terms.astype(np.int64), np.minimum(counts, 1 + np.log(np.maximum(counts, 1))))
 
 
-def stacked(rows: Sequence[Counts]) -> Sparse:
+def stacked(rows: Sequence[Counts]) -> Entries:
     """Its columns are term ids."""
     terms, values = map(np.concatenate, zip(Counts(np.empty(0, np.int64), np.empty(0)), *rows, strict=True))
     row = np.arange(len(rows)).repeat([len(each.term) for each in rows])
-    return Sparse(row, terms, values, (len(rows), int(terms.max(initial=0)) + 1))
+    return Entries(row, terms, values, (len(rows), int(terms.max(initial=0)) + 1))
 
 
 class Background:
@@ -58,20 +58,20 @@ class Background:
     def numbers(self, terms: Longs) -> Longs:
         return self._numbers.take(terms, mode="clip")
 
-    def renumbered(self, matrix: Sparse) -> Sparse:
+    def renumbered(self, matrix: Entries) -> Entries:
         return matrix._replace(column=self.numbers(matrix.column), shape=(matrix.shape[0], self.unknown + 1))
 
-    def per_length(self, counts: Sparse) -> Sparse:
+    def per_length(self, counts: Entries) -> Entries:
         """A story's length is that of its vector of weighted counts, so figures and padding add little."""
         squares = counts.row_sums((counts.value * self.weight[counts.column]) ** 2)
         return counts._replace(value=counts.value / np.sqrt(squares + _LEAST_LENGTH**2)[counts.row])
 
-    def vectors(self, counts: Sparse) -> Sparse:
+    def vectors(self, counts: Entries) -> Entries:
         """The product of two is the stories' likeness, from 0 to 1."""
         return counts._replace(value=self.per_length(counts).value * self.weight[counts.column])
 
 
-def _topicality(counts: Sparse) -> Floats:
+def _topicality(counts: Entries) -> Floats:
     """A term that names a subject is in few stories, but is repeated in those. One that is very rare links
     no stories."""
     stories = counts.column_sums(np.minimum(counts.value, 1))

@@ -6,7 +6,7 @@ import numpy as np
 
 from lattice_ie.jit import Bools
 from lattice_ie.topics.tracking.background import Background
-from lattice_ie.topics.tracking.sparse import Sparse, Table, nearest_rows
+from lattice_ie.topics.tracking.entries import ByTopic, Entries, nearest_rows
 
 _MOST_NEIGHBOURS = 30
 _LINKING = 0.05  # Terms that are less of a story than this are not used to find its neighbours.
@@ -21,14 +21,14 @@ _TINY = 1e-20
 class Expansion(NamedTuple):
     """A topic's model is `background_share` of the background, plus its `differences`."""
 
-    differences: Table
+    differences: ByTopic
     """A row for each term that was seen."""
-    background_share: Table
-    trust: Table
+    background_share: ByTopic
+    trust: ByTopic
     """From 0 to 1. It is low if there are few stories, or none is like the description."""
 
 
-def expanded(background: Background, descriptions: Sparse, is_source: Bools) -> Expansion:
+def expanded(background: Background, descriptions: Entries, is_source: Bools) -> Expansion:
     """`descriptions` has a vector for each topic. `is_source` says which stories may be learnt from."""
     stories, n_stories = _seen(background.vectors(background.counts), background), int(is_source.sum())
     stories = stories.only(is_source[stories.row])
@@ -51,21 +51,21 @@ def expanded(background: Background, descriptions: Sparse, is_source: Bools) -> 
     return Expansion(differences / total, floor / total, trust)
 
 
-def _seen(matrix: Sparse, background: Background) -> Sparse:
+def _seen(matrix: Entries, background: Background) -> Entries:
     return matrix.only(matrix.column < background.n_seen)._replace(shape=(matrix.shape[0], background.n_seen))
 
 
-def _links(stories: Sparse, n_stories: int) -> Sparse:
+def _links(stories: Entries, n_stories: int) -> Entries:
     """Each story to its nearest neighbours, both ways. Those of a story with many links are weakened."""
     how_many = min(int(np.sqrt(n_stories) / 3) + 1, _MOST_NEIGHBOURS)
     one_way = nearest_rows(stories.only(stories.value >= _LINKING), how_many)
     row, column = np.append(one_way.row, one_way.column), np.append(one_way.column, one_way.row)
     value = np.tile(one_way.value, 2)
     degree = np.bincount(row, value, one_way.shape[0]) + 0.1
-    return Sparse(row, column, value / np.sqrt(degree[row] * degree[column]), one_way.shape)
+    return Entries(row, column, value / np.sqrt(degree[row] * degree[column]), one_way.shape)
 
 
-def _spread(seeds: Table, links: Sparse) -> Table:
+def _spread(seeds: ByTopic, links: Entries) -> ByTopic:
     """Relevance flows on to neighbours, and so reaches stories that share no word with the description."""
     relevance = seeds
     for _ in range(_STEPS):

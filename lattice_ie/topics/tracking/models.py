@@ -4,8 +4,8 @@ import numpy as np
 
 from lattice_ie.jit import Bools, Floats, Longs
 from lattice_ie.topics.tracking.background import Background, Counts, stacked
+from lattice_ie.topics.tracking.entries import ByTopic, Entries
 from lattice_ie.topics.tracking.expansion import expanded
-from lattice_ie.topics.tracking.sparse import Sparse, Table
 
 _EXPANDED_SHARE = 0.97
 _ADOPTED_WEIGHT, _MOST_ADOPTED = 0.05, 10  # The description weighs 1.
@@ -17,7 +17,7 @@ _WORDS_A_LENGTH = 7
 class TopicModels:
     """`descriptions` has a row for each topic, with the probabilities of its terms."""
 
-    def __init__(self, background: Background, descriptions: Sparse, topic_weight: float) -> None:
+    def __init__(self, background: Background, descriptions: Entries, topic_weight: float) -> None:
         self._background, self._topic_weight = background, topic_weight
         self._descriptions, n_topics = background.renumbered(descriptions), descriptions.shape[0]
         # P(term | topic) = (counts[term, topic] + floor[topic] * P(term)) / mass[topic].
@@ -69,7 +69,7 @@ class TopicModels:
         ratios: Floats = counts.value @ self._log_ratios(counts.column)
         return (ratios - self._centre) / self._spread
 
-    def _of_cohort(self) -> tuple[Table, Table]:
+    def _of_cohort(self) -> tuple[ByTopic, ByTopic]:
         """Medians, so that a frequent topic does not raise its own bar. Most stories have none of a few
         keywords, so the spread of single words has an equal say."""
         background = self._background
@@ -85,8 +85,8 @@ class TopicModels:
         of_words = np.sqrt(probability @ np.square(ratios, out=ratios))
         return centre, np.sqrt(np.median(np.abs(scores - centre), axis=0) * of_words)
 
-    def _log_ratios(self, terms: Longs | slice) -> Table:
-        ratios: Table = self._counts[terms] * (self._topic_weight / self._mass).astype(np.float32)
+    def _log_ratios(self, terms: Longs | slice) -> ByTopic:
+        ratios: ByTopic = self._counts[terms] * (self._topic_weight / self._mass).astype(np.float32)
         ratios /= self._background.probability[terms, None].astype(np.float32)
         ratios += (1 - self._topic_weight * (1 - self._floor / self._mass)).astype(np.float32)
         return np.log(ratios, out=ratios)

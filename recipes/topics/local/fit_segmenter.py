@@ -10,6 +10,7 @@ import json
 import random
 import sys
 from collections import defaultdict
+from itertools import accumulate, chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ SOURCES = [
     ("en", 1, ["entities/text/uner-ewt"]),
     ("fr", 3, ["languages/fr/entities-train"]),
 ]
-N_PROGRAMMES, MOST_UNITS, RIDGE = 900, 120, 0.1
+N_PROGRAMMES, MOST_UNITS, RIDGE = 1200, 120, 0.1
 N_STORIES, SENTENCES = [1, 1, 1, 1, 2, 3, 5, 10, 10, 10, 14], [(3, 7), (3, 12), (3, 12), (2, 25), (8, 40)]
 
 
@@ -107,11 +108,38 @@ def programme(
     )
 
 
+def breath_groups(chance: random.Random, sentences: list[list[str]], size: int) -> list[list[str]]:
+    """Speech is cut at pauses, which need not be where its sentences end."""
+    words, groups = list(chain(*sentences)), []
+    while words:
+        length = round(size * chance.uniform(0.5, 1.5))
+        groups.append(words[:length])
+        del words[:length]
+    return groups
+
+
 def example(
-    chance: random.Random, language: str, pool: list, nearest: list, model: TopicModel, terms: Terms
+    chance: random.Random,
+    kind: str,
+    language: str,
+    pool: list,
+    nearest: list,
+    model: TopicModel,
+    terms: Terms,
 ) -> tuple:
     """The features of every story and of every aside, and the sum of those of the true ones."""
     segments, error_rate = programme(chance, pool, nearest, language), chance.choice([0.0, 0.25])
+    if kind != "sentences" and chance.random() < 0.4:
+        size = chance.choice([12, 14, 18, 25, 40, 55])
+        segments = [
+            (is_aside, units if is_aside else breath_groups(chance, units, size))
+            for is_aside, units in segments
+        ]
+        segments = list(
+            compress(
+                segments, (total <= MOST_UNITS for total in accumulate(len(units) for _, units in segments))
+            )
+        ) or [(False, segments[0][1][:MOST_UNITS])]
     texts = [
         " ".join(
             chance.choice(chance.choice(chance.choice(pool)[1])) if chance.random() < error_rate else word
@@ -132,9 +160,9 @@ def example(
     ]
     runs = np.triu_indices(units.size)
     stacks = [
-        np.stack([np.broadcast_to(each, (units.size,) * 2) for each in kind.values()], 2) for kind in features
+        np.stack([np.broadcast_to(each, (units.size,) * 2) for each in own.values()], 2) for own in features
     ]
-    truth, first = [np.zeros(len(kind)) for kind in features], 0
+    truth, first = [np.zeros(len(own)) for own in features], 0
     for is_aside, own in segments:
         truth[is_aside] += stacks[is_aside][first, first + len(own) - 1]
         first += len(own)
@@ -177,15 +205,19 @@ def main() -> None:
     pools = [(language, pool, nearest_articles(pool, language)) for language, pool in pools]
     bare = TopicModel(Settings(TermRules("und")), [""], NO_MEANINGS)
     weights = {}
-    for kind in ["with meanings", "without"]:
+    for kind in ["sentences", "speech", "no meanings"]:
         chance = random.Random(0)
-        models = {language: bare if kind == "without" else built_in_model(language) for language, *_ in pools}
+        models = {
+            language: bare if kind == "no meanings" else built_in_model(language) for language, *_ in pools
+        }
         terms = {
             language: Terms(each.settings.rules, Vocabulary(), each.names)
             for language, each in models.items()
         }
         drawn = chance.choices(pools, [share for _, share, _ in SOURCES], k=N_PROGRAMMES)
-        weights[kind] = fit([example(chance, code, *own, models[code], terms[code]) for code, *own in drawn])
+        weights[kind] = fit(
+            [example(chance, kind, code, *own, models[code], terms[code]) for code, *own in drawn]
+        )
     WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
 
 

@@ -1,27 +1,28 @@
-"""Sparse matrices, with the two operations that tracking needs."""
+"""A sparse matrix as a list of its entries, which is cheap to filter and reweigh, and its nearest rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
 
 from lattice_ie.jit import Floats, Longs, kernel
 
-Table = NDArray[np.float32]
+ByTopic = NDArray[np.float32]
 """It has a column for each topic."""
 
 
-class Sparse(NamedTuple):
+class Entries(NamedTuple):
     row: Longs
     column: Longs
     value: Floats
     shape: tuple[int, int]
 
-    def transposed(self) -> "Sparse":
-        return Sparse(self.column, self.row, self.value, (self.shape[1], self.shape[0]))
+    def transposed(self) -> "Entries":
+        return Entries(self.column, self.row, self.value, (self.shape[1], self.shape[0]))
 
-    def only(self, is_kept: NDArray[np.bool_]) -> "Sparse":
-        return Sparse(self.row[is_kept], self.column[is_kept], self.value[is_kept], self.shape)
+    def only(self, is_kept: NDArray[np.bool_]) -> "Entries":
+        return Entries(self.row[is_kept], self.column[is_kept], self.value[is_kept], self.shape)
 
     def row_sums(self, values: Floats) -> Floats:
         return np.bincount(self.row, values, self.shape[0]).astype(float)
@@ -29,18 +30,17 @@ class Sparse(NamedTuple):
     def column_sums(self, values: Floats) -> Floats:
         return self.transposed().row_sums(values)
 
-    def dense(self) -> Table:
-        table = np.zeros(self.shape, np.float32)
-        np.add.at(table, (self.row, self.column), self.value.astype(np.float32))
-        return table
+    def dense(self) -> ByTopic:
+        return np.asarray(self._matrix().toarray())
 
-    def times(self, table: Table) -> Table:
-        product = np.zeros((self.shape[0], table.shape[1]), np.float32)
-        _multiply(self.row, self.column, self.value, np.ascontiguousarray(table), product)
-        return product
+    def times(self, table: ByTopic) -> ByTopic:
+        return np.asarray(self._replace(shape=(self.shape[0], len(table)))._matrix().tocsr() @ table)
+
+    def _matrix(self) -> Any:
+        return coo_array((self.value.astype(np.float32), (self.row, self.column)), self.shape)
 
 
-def nearest_rows(matrix: Sparse, how_many: int) -> Sparse:
+def nearest_rows(matrix: Entries, how_many: int) -> Entries:
     """For each row, its greatest products with other rows. The entries must be in the order of their rows."""
     n_rows, n_columns = matrix.shape
     order = np.argsort(matrix.column, kind="stable")
@@ -56,16 +56,8 @@ def nearest_rows(matrix: Sparse, how_many: int) -> Sparse:
         nearest,
         products,
     )
-    links = Sparse(np.arange(n_rows).repeat(how_many), nearest.ravel(), products.ravel(), (n_rows, n_rows))
+    links = Entries(np.arange(n_rows).repeat(how_many), nearest.ravel(), products.ravel(), (n_rows, n_rows))
     return links.only(links.value > 0)
-
-
-@kernel
-def _multiply(row: Longs, column: Longs, value: Floats, table: Table, product: Table) -> None:
-    for at in range(len(row)):
-        source, target, factor = table[column[at]], product[row[at]], np.float32(value[at])
-        for topic in range(len(source)):
-            target[topic] += factor * source[topic]
 
 
 @kernel
