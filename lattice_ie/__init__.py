@@ -16,8 +16,12 @@ if TYPE_CHECKING:
     from lattice_ie.entities.card import TrainingReport, TrainingSet
     from lattice_ie.entities.explanation import Explanation, Feature, Occurrence
     from lattice_ie.formats.options import ReadOptions
+    from lattice_ie.formats.queries import read_queries
     from lattice_ie.formats.tracked_topics import TrackedTopic
     from lattice_ie.grammar.compiled import Grammar
+    from lattice_ie.index.hits import Evidence, Hit
+    from lattice_ie.index.reading import IndexInfo
+    from lattice_ie.index.searching import Index
     from lattice_ie.pipeline.decoding import decode
     from lattice_ie.pipeline.drawing import Drawing, draw, save_drawings
     from lattice_ie.pipeline.entity_scoring import EntityReport, score_entities
@@ -26,6 +30,7 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.extraction import extract
     from lattice_ie.pipeline.extractor import Extraction
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
+    from lattice_ie.pipeline.indexing import Added, add_to_index, index_info, remove_from_index
     from lattice_ie.pipeline.inspection import LatticeInfo, lattice_info
     from lattice_ie.pipeline.language_models import (
         ModelInfo,
@@ -39,7 +44,7 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.pronouncing import Pronounced, Pronunciation, pronounce, train_pronouncer
     from lattice_ie.pipeline.refining import RefineOptions
     from lattice_ie.pipeline.scoring import score_wer
-    from lattice_ie.pipeline.stories import stories
+    from lattice_ie.pipeline.stories import StoryOptions, stories
     from lattice_ie.pipeline.story_telling import Story
     from lattice_ie.pipeline.summary import Setup, Summary, summarize
     from lattice_ie.pipeline.toolbox import consensus, convert, nbest, prune, rescore
@@ -61,16 +66,21 @@ if TYPE_CHECKING:
     from lattice_ie.topics.tracking.windows import Trial
 
 __all__ = [
+    "Added",
     "CaseResult",
     "Descriptor",
     "Drawing",
     "Entity",
     "EntityReport",
+    "Evidence",
     "Explanation",
     "Extraction",
     "Feature",
     "Grammar",
     "GrammarError",
+    "Hit",
+    "Index",
+    "IndexInfo",
     "InputError",
     "LatticeIEError",
     "LatticeInfo",
@@ -85,6 +95,7 @@ __all__ = [
     "SegmentationReport",
     "Setup",
     "Story",
+    "StoryOptions",
     "StoryTopic",
     "Summary",
     "Support",
@@ -99,6 +110,7 @@ __all__ = [
     "UtteranceErrors",
     "WerReport",
     "WordReport",
+    "add_to_index",
     "add_words",
     "apply_grammar",
     "check_grammar",
@@ -110,13 +122,16 @@ __all__ = [
     "explain",
     "export_lm",
     "extract",
+    "index_info",
     "lattice_info",
     "mix_lms",
     "nbest",
     "perplexity",
     "pronounce",
     "prune",
+    "read_queries",
     "refresh_vocabulary",
+    "remove_from_index",
     "rescore",
     "save_drawings",
     "score_entities",
@@ -163,7 +178,12 @@ _MODULES = {
     "topics.tracking.windows": "Trial",
     "scoring.tracking": "TrackingReport",
     "scoring.word_errors": "UtteranceErrors WerReport",
-    "pipeline.stories": "stories",
+    "pipeline.stories": "StoryOptions stories",
+    "index.searching": "Index",
+    "index.hits": "Evidence Hit",
+    "index.reading": "IndexInfo",
+    "pipeline.indexing": "Added add_to_index index_info remove_from_index",
+    "formats.queries": "read_queries",
     "pipeline.story_telling": "Story",
     "pipeline.topic_training": "train_topics",
     "topics.card": "TopicTrainingReport",

@@ -7,6 +7,7 @@ from typing import Any
 from lattice_ie.cli import (
     decode_command,
     entity_commands,
+    index_commands,
     lm_commands,
     pronounce_commands,
     score_commands,
@@ -45,6 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
     training = add_group(commands, "train", "train a model")
     entity_commands.add_parsers(commands, training)
     topic_commands.add_parsers(commands, training)
+    index_commands.add_parsers(commands)
     _add_lattice_commands(add_group(commands, "lattice", "describe, convert, prune and decode lattices"))
 
     score = add_group(commands, "score", "measure against references")

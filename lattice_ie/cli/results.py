@@ -17,7 +17,7 @@ from lattice_ie.cli.console import Console
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import replacing
 
-_OLDER_RESULTS = (b'{"utterance', b'{"story"', b'{"lattices"', b"<svg", b"<?xml")
+_OLDER_RESULTS = (b'{"utterance', b'{"story"', b'{"query"', b'{"lattices"', b"<svg", b"<?xml")
 _LINES_A_WRITE = 64
 
 
@@ -34,15 +34,23 @@ def guard_inputs(output: Path | None, inputs: Iterable[str | None], takes_folder
 
 
 def write_results(
-    results: Iterable[Any], table: Callable[[Iterable[Any]], Iterator[str]], call: Namespace, console: Console
+    results: Iterable[Any],
+    table: Callable[[Iterable[Any]], Iterator[str]],
+    call: Namespace,
+    console: Console,
+    *,
+    may_be_empty: bool = False,
 ) -> int:
-    """Write the results and return the exit code. If there are none, an older output file is left alone."""
+    """Write the results and return the exit code.
+
+    If there are none, an older output file is left alone, unless having none is a result too.
+    """
     stream = iter(results)
     first = list(islice(stream, 1))
-    if not first:
+    if not first and not may_be_empty:
         return 2
     lines: Iterator[bytes] = map(msgspec.json.encode, chain(first, stream))
-    if call.format == "table":
+    if call.format != "jsonl":
         lines = map(str.encode, table(chain(first, stream)))
     on_terminal = call.output is None and sys.stdout.isatty()
     with replacing(call.output) if call.output else nullcontext(sys.stdout.buffer) as output:
@@ -51,7 +59,7 @@ def write_results(
                 console.clear_bar()
             output.write(b"\n".join(block) + b"\n")
             output.flush()
-    return exit_status(len(first), console)
+    return exit_status(1, console)
 
 
 def exit_status(n_written: int, console: Console) -> int:

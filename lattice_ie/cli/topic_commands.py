@@ -1,6 +1,6 @@
 """`stories` and `train topics`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from textwrap import shorten
@@ -27,31 +27,7 @@ _METHODS = ["discriminative", "unigram", "bigram", "characters", "characters-mmi
 
 def add_parsers(commands: Any, training: Any) -> None:
     stories = add_command(commands, "stories", "cut recordings into stories, and label each")
-    known = stories.add_mutually_exclusive_group()
-    known.add_argument(
-        "--boundaries", metavar="FILE", help="known stories: lines of story recording start end"
-    )
-    known.add_argument("--whole", action="store_true", help="take each recording or document as one story")
-    stories.add_argument("--no-topics", dest="topics", action="store_false", help="use no topic model")
-    stories.add_argument(
-        "--topic-threshold", type=float, metavar="P", help="the lowest posterior to accept (default: 0.4)"
-    )
-    stories.add_argument(
-        "--thesaurus", action="append", default=[], metavar="FILE", help="SKOS or a table; may be repeated"
-    )
-    stories.add_argument(
-        "--descriptor-share",
-        type=float,
-        default=0.01,
-        metavar="X",
-        help="the fewest mentions a word (default: 0.01)",
-    )
-    stories.add_argument(
-        "--descriptor-levels", type=int, default=3, metavar="N", help="the deepest level to list (default: 3)"
-    )
-    stories.add_argument("--no-entities", dest="entities", action="store_false", help="find no entities")
-    stories.add_argument("--entity-model", metavar="DIR", help="from `train entities`")
-    add_extracting(stories, "from `train topics`, or a language for its built-in one")
+    add_telling(stories)
     stories.set_defaults(run=_stories)
 
     train = add_command(training, "topics", "train a topic model")
@@ -70,12 +46,47 @@ def add_parsers(commands: Any, training: Any) -> None:
     train.set_defaults(run=_train)
 
 
-def _stories(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.results import guard_inputs, write_results
+def add_telling(parser: ArgumentParser) -> None:
+    """The options of `stories`."""
+    known = parser.add_mutually_exclusive_group()
+    known.add_argument(
+        "--boundaries", metavar="FILE", help="known stories: lines of story recording start end"
+    )
+    known.add_argument("--whole", action="store_true", help="take each recording or document as one story")
+    parser.add_argument("--no-topics", dest="topics", action="store_false", help="use no topic model")
+    parser.add_argument(
+        "--topic-threshold", type=float, metavar="P", help="the lowest posterior to accept (default: 0.4)"
+    )
+    parser.add_argument(
+        "--thesaurus", action="append", default=[], metavar="FILE", help="SKOS or a table; may be repeated"
+    )
+    parser.add_argument(
+        "--descriptor-share",
+        type=float,
+        default=0.01,
+        metavar="X",
+        help="the fewest mentions a word (default: 0.01)",
+    )
+    parser.add_argument(
+        "--descriptor-levels", type=int, default=3, metavar="N", help="the deepest level to list (default: 3)"
+    )
+    parser.add_argument("--no-entities", dest="entities", action="store_false", help="find no entities")
+    parser.add_argument("--entity-model", metavar="DIR", help="from `train entities`")
+    add_extracting(parser, "from `train topics`, or a language for its built-in one")
+
+
+def telling_options(call: Namespace, console: Console) -> dict[str, Any]:
+    from lattice_ie.cli.results import guard_inputs
 
     guard_inputs(call.output, [call.boundaries, call.entity_model, *call.thesaurus])
-    options = {name: getattr(call, name) for name in _TELLING} | extracting_options(call, console)
-    return write_results(lattice_ie.stories(call.inputs, **options), _story_table, call, console)
+    return {name: getattr(call, name) for name in _TELLING} | extracting_options(call, console)
+
+
+def _stories(call: Namespace, console: Console) -> int:
+    from lattice_ie.cli.results import write_results
+
+    stories = lattice_ie.stories(call.inputs, **telling_options(call, console))
+    return write_results(stories, _story_table, call, console)
 
 
 def _train(call: Namespace, console: Console) -> int:

@@ -50,19 +50,12 @@ def add_parsers(commands: Any) -> None:
 
 
 def _track(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.results import exit_status, guard_inputs, reading_options, write_results
-    from lattice_ie.files import replacing
+    from lattice_ie.cli.results import guard_inputs, reading_options, write_results
 
     guard_inputs(call.output, [call.topics, *call.inputs, *call.past, call.boundaries])
     options = {name: getattr(call, name) for name in _OPTIONS} | reading_options(call, console)
-    status = write_results(lattice_ie.track(call.topics, call.inputs, **options), _table, call, console)
-    if status != 2:
-        return status
-    # The inputs were read and had no hits. That is a result, and older hits must not pass for it.
-    if call.output:
-        with replacing(call.output):
-            pass
-    return exit_status(1, console)
+    trials = lattice_ie.track(call.topics, call.inputs, **options)
+    return write_results(trials, _table, call, console, may_be_empty=True)
 
 
 def _table(trials: Iterable[Trial]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from lattice_ie.errors import InputError
 from lattice_ie.files import PathLike
 from lattice_ie.formats.reader import Reader
 from lattice_ie.formats.stories import StorySpan, read_boundaries
+from lattice_ie.index.timed_words import timed_words
 from lattice_ie.jit import Longs
 from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.pipeline.deciding import Pending, Viewer
@@ -66,7 +67,7 @@ class _Utterance:
 
 
 class Listener:
-    """With no `language`, each input is in the one that it states, or else in English.
+    """With no `language`, each input is in the one that it states, or else in `default_language`.
 
     Entities come from `models`, or else from the grammar of `extractor`, if it has one.
     """
@@ -79,7 +80,11 @@ class Listener:
         boundaries: Boundaries,
         extractor: Extractor | None = None,
         models: Models | None = None,
+        *,
+        default_language: str = "en",
+        for_index: bool = False,
     ) -> None:
+        self._default_language, self._for_index = default_language, for_index
         self._reader, self._new_counting, self._language = reader, counting, language
         self._boundaries, self._extractor, self._models = boundaries, extractor or Extractor(None), models
         self._by_language: dict[str, tuple[Counting, Viewer]] = {}
@@ -92,6 +97,8 @@ class Listener:
         context = self._reader.context
         found = run_stage(self._stage, self._reader, jobs, on_failure, on_progress, aligns=False)
         whole = after_whole_recordings(found, lambda each: recording_of(each.header, context), self._finish)
+        if self._for_index:
+            return (each.recording for each in whole if each.recording)
         return _once_each(whole, on_failure)
 
     def _stage(self, batch: LatticeBatch) -> list[_Utterance | InputError | None]:
@@ -121,6 +128,8 @@ class Listener:
         first, last = looked.views[0], looked.views[-1]
         cut = cut_passages(first.batch, first.flow, self._boundaries.times)
         parts = counting.parts(last.batch, last.flow, cut)
+        for part, words in zip(parts, timed_words(last, cut), strict=True) if self._for_index else ():
+            part.timed_words = words
         if counting.topic_grammar:
             add_topics(parts, counting.topic_grammar, first.batch, first.flow, cut)
         return [
@@ -141,9 +150,10 @@ class Listener:
         for recording in recordings:
             first, parts = recording[0], [part for each in recording for part in each.parts]
             first.recording = Recording(first.header.recording or first.header.id, parts, first.terms)
+            first.recording.placed = {each.header.id for each in recording if each.header.end is not None}
 
     def _language_of(self, header: Header) -> str:
-        return language_code(self._language or header.language or "en")
+        return language_code(self._language or header.language or self._default_language)
 
     def _of(self, language: str) -> tuple[Counting, Viewer]:
         with self._lock:

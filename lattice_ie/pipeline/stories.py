@@ -1,6 +1,7 @@
 """`stories`: recordings in, stories out."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -25,98 +26,152 @@ from lattice_ie.topics.thesaurus import Indexer, load_thesaurus
 from lattice_ie.topics.thesaurus.tree import DEEPEST_LEVEL, THRESHOLD
 
 
+@dataclass(frozen=True, kw_only=True)
+class StoryOptions:
+    """docs/stories.md describes them. Those from `grammar` on are `extract`'s."""
+
+    model: PathLike | None = None
+    boundaries: PathLike | None = None
+    whole: bool = False
+    topics: bool = True
+    topic_threshold: float | None = None
+    topic_grammar: GrammarSource | None = None
+    thesaurus: PathLike | Iterable[PathLike] = ()
+    descriptor_share: float = THRESHOLD
+    descriptor_levels: int = DEEPEST_LEVEL
+    entities: bool = True
+    entity_model: PathLike | None = None
+    grammar: GrammarSource | None = None
+    tagger: str | None = None
+    language: str | None = None
+    threshold: float | None = None
+    all_candidates: bool = False
+    supports: int = 0
+    prune: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.topic_threshold is not None and not 0 < self.topic_threshold <= 1:
+            raise LatticeIEError(
+                f"--topic-threshold must be over 0 and at most 1, but is {self.topic_threshold:g}."
+            )
+        if not 0 <= self.descriptor_share <= 1 or self.descriptor_levels < 1:
+            raise LatticeIEError(
+                "--descriptor-share must lie between 0 and 1, and --descriptor-levels be 1 or more."
+            )
+        if not self.entities and any(
+            each is not None for each in (self.entity_model, self.grammar, self.tagger)
+        ):
+            raise LatticeIEError("--no-entities does not go with --entity-model, --grammar or --tagger.")
+        if not self.topics and self.topic_grammar is not None:
+            raise LatticeIEError("--no-topics does not go with --topic-grammar.")
+
+
 def stories(
     inputs: Inputs,
     *,
-    model: PathLike | None = None,
-    boundaries: PathLike | None = None,
-    whole: bool = False,
-    topics: bool = True,
-    topic_threshold: float | None = None,
-    topic_grammar: GrammarSource | None = None,
-    thesaurus: PathLike | Iterable[PathLike] = (),
-    descriptor_share: float = THRESHOLD,
-    descriptor_levels: int = DEEPEST_LEVEL,
-    entities: bool = True,
-    entity_model: PathLike | None = None,
-    grammar: GrammarSource | None = None,
-    tagger: str | None = None,
-    language: str | None = None,
-    threshold: float | None = None,
-    all_candidates: bool = False,
-    supports: int = 0,
-    prune: float = 0.0,
     jobs: int = 1,
     on_failure: OnFailure | None = None,
     on_progress: OnProgress | None = None,
-    **read_options: Any,
+    **options: Any,
 ) -> Iterator[Story]:
-    """Yield the stories of each recording, in order. docs/stories.md describes the arguments.
+    """Yield the stories of each recording, in order.
 
-    Those from `grammar` on are `extract`'s, and so are `read_options`.
+    `options` are the fields of `StoryOptions`, `ReadOptions` and `RefineOptions`.
     """
-    if topic_threshold is not None and not 0 < topic_threshold <= 1:
-        raise LatticeIEError(f"--topic-threshold must be over 0 and at most 1, but is {topic_threshold:g}.")
-    if not 0 <= descriptor_share <= 1 or descriptor_levels < 1:
-        raise LatticeIEError(
-            "--descriptor-share must lie between 0 and 1, and --descriptor-levels be 1 or more."
+    job = StoryJob(inputs, options)
+    return tell(job.recordings(jobs, on_failure, on_progress), job.tellers.__getitem__)
+
+
+class StoryJob:
+    """The models and the reader for one call.
+
+    `for_index` keeps timed words, and takes recordings in parts.
+    """
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        options: dict[str, Any],
+        *,
+        default_language: str | None = None,
+        for_index: bool = False,
+    ) -> None:
+        names = {field.name for field in fields(StoryOptions)}
+        self._options = asked = StoryOptions(
+            **{name: value for name, value in options.items() if name in names}
         )
-    if not entities and any(each is not None for each in (entity_model, grammar, tagger)):
-        raise LatticeIEError("--no-entities does not go with --entity-model, --grammar or --tagger.")
-    if not topics and topic_grammar is not None:
-        raise LatticeIEError("--no-topics does not go with --topic-grammar.")
-    model, entity_model = _sorted_out(model, entity_model)
-    own = None if model is None else topic_models.chosen_model(model, language)
-    language = own.settings.rules.language if own else language
-    is_built_in = entities and entity_model is None and grammar is None
-    chosen = None
-    if (entities and entity_model is not None) or (
-        is_built_in and entity_models.has_built_in(language or "en")
-    ):
-        chosen = chosen_model(entity_model, language)
-        language = language if entity_model is None else chosen.settings.language
-    elif tagger is not None:
-        raise LatticeIEError("--tagger gives evidence to a model. Pass --entity-model too.")
+        model, entity_model = _sorted_out(asked.model, asked.entity_model)
+        self._own = None if model is None else topic_models.chosen_model(model, asked.language)
+        language = self._own.settings.rules.language if self._own else asked.language
+        self._is_built_in = asked.entities and entity_model is None and asked.grammar is None
+        usual, chosen = language or default_language or "en", None
+        if asked.entities and entity_model is not None:
+            chosen = chosen_model(entity_model, language)
+            usual = language = chosen.settings.language
+        elif self._is_built_in and entity_models.has_built_in(usual):
+            chosen = chosen_model(None, usual)
+        elif asked.tagger is not None:
+            raise LatticeIEError("--tagger gives evidence to a model. Pass --entity-model too.")
 
-    known = Boundaries(boundaries)
-    reader = open_reader(inputs, read_options, language=language or "en", has_model=chosen is not None)
-    entity_matcher, topic_matcher = matchers(reader, grammar, topic_grammar, language)
-    extractor = Extractor(entity_matcher, None, threshold, all_candidates, supports, prune)
-    models = Models(chosen, False, reader, extractor, tagger) if chosen else None
-    context, tellers = reader.context, dict[Terms, Teller]()
-    vocabulary, thesauri = context.vocabulary, as_paths(thesaurus)
+        self.boundaries, self.tellers = Boundaries(asked.boundaries), dict[Terms, Teller]()
+        reading = {name: value for name, value in options.items() if name not in names}
+        reader = open_reader(inputs, reading, language=usual, has_model=chosen is not None)
+        entity_matcher, self._topic_matcher = matchers(reader, asked.grammar, asked.topic_grammar, language)
+        extractor = Extractor(
+            entity_matcher, None, asked.threshold, asked.all_candidates, asked.supports, asked.prune
+        )
+        models = Models(chosen, False, reader, extractor, asked.tagger) if chosen else None
+        self._context, self._thesauri = reader.context, as_paths(asked.thesaurus)
+        self._listener = Listener(
+            reader,
+            self._counting,
+            language,
+            self.boundaries,
+            extractor,
+            models,
+            default_language=usual,
+            for_index=for_index,
+        )
 
-    def counting(code: str) -> Counting:
+    def recordings(
+        self, jobs: int, on_failure: OnFailure | None, on_progress: OnProgress | None
+    ) -> Iterator[Recording]:
+        return _checked(
+            self._listener.recordings(jobs, on_failure, on_progress), self.boundaries, self._context
+        )
+
+    def _counting(self, code: str) -> Counting:
         """A topic grammar replaces the built-in topics, as a grammar replaces the built-in entities."""
-        used = own or topic_models.built_in_model(code)
-        wants_model = topics and (own is not None or topic_matcher is None)
+        asked, matcher, vocabulary = self._options, self._topic_matcher, self._context.vocabulary
+        used = self._own or topic_models.built_in_model(code)
+        wants_model = asked.topics and (self._own is not None or matcher is None)
         used = used if wants_model else used.without_topics()
         lacking = ["topics"] * (wants_model and not used.classifier)
-        lacking += ["entities"] * (is_built_in and not entity_models.has_built_in(code))
+        lacking += ["entities"] * (self._is_built_in and not entity_models.has_built_in(code))
         if lacking:
-            context.warn_once(code, f"has no built-in model, so its stories have no {' or '.join(lacking)}.")
-        tree = load_thesaurus(thesauri, code) if thesauri else None
+            self._context.warn_once(
+                code, f"has no built-in model, so its stories have no {' or '.join(lacking)}."
+            )
+        tree = load_thesaurus(self._thesauri, code) if self._thesauri else None
         terms = Terms(used.settings.rules, vocabulary, used.names)
-        least = topic_threshold or (used.settings.threshold if used.classifier else GRAMMAR_THRESHOLD)
-        has_topics = bool(used.classifier or topic_matcher)
-        tellers[terms] = Teller(
-            used, known, whole, least, has_topics, tree, descriptor_share, descriptor_levels
+        self.tellers[terms] = Teller(
+            used,
+            self.boundaries,
+            asked.whole,
+            asked.topic_threshold or (used.settings.threshold if used.classifier else GRAMMAR_THRESHOLD),
+            bool(used.classifier or matcher),
+            tree,
+            asked.descriptor_share,
+            asked.descriptor_levels,
         )
         return Counting(
             terms,
             bool(used.classifier and used.classifier.scorer.bigram),
             Matcher(used.grammar, vocabulary) if used.grammar else None,
             leanings(used),
-            TopicGrammar(topic_matcher, Matcher(topic_matcher.grammar, vocabulary))
-            if topic_matcher
-            else None,
+            TopicGrammar(matcher, Matcher(matcher.grammar, vocabulary)) if matcher else None,
             Indexer(tree, vocabulary) if tree else None,
         )
-
-    recordings = Listener(reader, counting, language, known, extractor, models).recordings(
-        jobs, on_failure, on_progress
-    )
-    return tell(_checked(recordings, known, context), tellers.__getitem__)
 
 
 def _sorted_out(

@@ -45,7 +45,7 @@ class Story(msgspec.Struct, gc=False):
     text: str
 
 
-_Told = tuple[Recording, Stretch, Kind]
+Told = tuple[Recording, Stretch, Kind]
 
 
 @dataclass(frozen=True)
@@ -61,17 +61,20 @@ class Teller:
     descriptor_share: float
     descriptor_levels: int
 
-    def cut(self, recording: Recording) -> list[_Told]:
+    def cut(self, recording: Recording) -> list[Told]:
         if spans := self.boundaries.spans.get(recording.name):
             return [(recording, each, "story") for each in recording.within(spans)]
         if self.is_whole:
             return [(recording, recording.whole(), "story")]
+        return self.search(recording)
+
+    def search(self, recording: Recording) -> list[Told]:
         return [
             (recording, recording.stretch(f"{recording.name}-{number:03}", first, past), kind)
             for number, (first, past, kind) in enumerate(segment(recording, self.model), 1)
         ]
 
-    def stories(self, told: list[_Told], terms: Terms) -> Iterator[Story]:
+    def stories(self, told: list[Told], terms: Terms) -> Iterator[Story]:
         runs = [recording.parts[each.first : each.past] for recording, each, _ in told]
         table = table_of(list(map(with_lead, runs)))
         labels = modelled_topics(table, self.model, terms.names, self.threshold)
@@ -115,11 +118,11 @@ class Teller:
 def tell(recordings: Iterable[Recording], teller_of: Callable[[Terms], Teller]) -> Iterator[Story]:
     """Stories are labelled many at a time, which for short recordings is several times faster."""
 
-    def labelled(told: list[_Told]) -> Iterator[Story]:
+    def labelled(told: list[Told]) -> Iterator[Story]:
         for terms, run in groupby(told, lambda each: each[0].terms):
             yield from teller_of(terms).stories(list(run), terms)
 
-    waiting: list[_Told] = []
+    waiting: list[Told] = []
     try:
         for recording in recordings:
             waiting += teller_of(recording.terms).cut(recording)

@@ -28,6 +28,8 @@ class Part:
     """The posteriors of a topic grammar's topics."""
     concepts: tuple[Ints, Floats] | None = None
     """Those of a thesaurus, and their counts."""
+    timed_words: Any = None
+    """For an index."""
 
 
 def with_lead(parts: Sequence[Part]) -> Bag:
@@ -57,6 +59,8 @@ class Recording:
     def __init__(self, name: str, parts: list[Part], terms: Terms) -> None:
         """Channels and Kaldi's jobs may give the parts in any order."""
         self.name, self.terms = name, terms
+        self.placed = set[str]()
+        """The utterances whose place a data folder or a manifest gave."""
         self.is_timed = all(each.passage.middle is not None for each in parts)
         self.parts = sorted(parts, key=lambda each: each.passage.middle or 0.0) if self.is_timed else parts
         self.word_offsets = np.cumsum([0, *(each.passage.n_words for each in self.parts)])

@@ -51,6 +51,8 @@ class Metadata:
     shared: list[str] = field(default_factory=list)
     """Texts that apply to every recording."""
     recordings: dict[str, list[str]] = field(default_factory=dict)
+    fields: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By recording: its columns."""
 
     def texts(self, *recordings: str) -> list[str]:
         return self.shared + [text for each in recordings for text in self.recordings.get(each, [])]
@@ -58,7 +60,10 @@ class Metadata:
     def keys_for(self, header: Header) -> tuple[str, ...]:
         """Its rows about a lattice: those of the recording, of the utterance, or of either's audio file."""
         names = dict.fromkeys([header.recording or header.id, header.id])
-        return tuple(key for name in names for key in self._keys_by_name.get(name, ()))
+        return tuple(key for name in names for key in self.keys_named(name))
+
+    def keys_named(self, name: str) -> list[str]:
+        return self._keys_by_name.get(name, [])
 
     @cached_property
     def _keys_by_name(self) -> dict[str, list[str]]:
@@ -82,13 +87,22 @@ def read_metadata(path: PathLike) -> Metadata:
     if rows is None:
         return Metadata(shared=_plain_texts(path, text))
     recordings: dict[str, list[str]] = {}
+    fields: dict[str, dict[str, str]] = {}
     for number, row in rows:
         names = [value for column, value in row if _is_recording_column(column)]
         texts = _strings([value for column, value in row if not _is_recording_column(column)])
         if not names or not isinstance(names[0], str | int) or not str(names[0]).strip():
             raise LatticeIEError(f'{path}: line {number} has no "recording" to say what it describes.')
         recordings.setdefault(str(names[0]).strip(), []).extend(texts)
-    return Metadata(recordings=recordings)
+        cells = {
+            column.strip(): "; ".join(_strings(str(value) if isinstance(value, int | float) else value))
+            for column, value in row
+            if not _is_recording_column(column)
+        }
+        fields.setdefault(str(names[0]).strip(), {}).update(
+            (column, cell) for column, cell in cells.items() if cell
+        )
+    return Metadata(recordings=recordings, fields=fields)
 
 
 def _is_recording_column(column: str) -> bool:

@@ -1,0 +1,1 @@
+"""The embedded index: storing stories, searching them, alerts and export."""

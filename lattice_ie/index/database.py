@@ -1,0 +1,114 @@
+"""An index's SQLite file. In write-ahead mode readers never wait, and a kill loses no committed change."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+from isal import isal_zlib
+
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.text.terms import TermRules
+
+FORMAT_VERSION = 1
+_APPLICATION = 0x4C617449
+_WAIT_SECONDS = 600  # For another writer's commit.
+_SCHEMA = [
+    "CREATE TABLE settings (rules BLOB NOT NULL, id TEXT NOT NULL, changes INTEGER NOT NULL)",
+    """CREATE TABLE recordings (
+        id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, day INTEGER, seconds REAL, info BLOB NOT NULL)""",
+    """CREATE TABLE utterances (
+        id INTEGER PRIMARY KEY, recording INTEGER NOT NULL, name TEXT NOT NULL, parts BLOB NOT NULL)""",
+    "CREATE INDEX utterances_by_recording ON utterances (recording)",
+    # A number is never used again, so that the postings of a story that is gone can wait to be purged.
+    """CREATE TABLE stories (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, recording INTEGER NOT NULL, place INTEGER NOT NULL,
+        length REAL NOT NULL, is_known INTEGER NOT NULL, name TEXT NOT NULL, start REAL, end REAL,
+        digest BLOB NOT NULL)""",
+    "CREATE INDEX stories_by_recording ON stories (recording, place)",
+    "CREATE TABLE sounds (number INTEGER PRIMARY KEY, phones BLOB NOT NULL)",
+    "CREATE TABLE contents (number INTEGER PRIMARY KEY, story BLOB NOT NULL)",
+    "CREATE TABLE gone (number INTEGER PRIMARY KEY)",
+    """CREATE TABLE postings (
+        id INTEGER PRIMARY KEY, key TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL,
+        entries BLOB NOT NULL)""",
+    "CREATE INDEX postings_by_key ON postings (key, first)",
+]
+
+
+def connect(path: Path, rules: TermRules | None = None) -> sqlite3.Connection:
+    """With `rules`, an index is made if there is none."""
+    if path.is_dir() or (rules is None and not path.is_file()):
+        raise LatticeIEError(f"{path}: is no index file. `index add` makes one.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with named_errors(path):
+        database = sqlite3.connect(
+            path.resolve(), _WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            if rules and _is_blank(database):
+                _create(database, rules)
+            _check(database, path)
+        except BaseException:
+            database.close()
+            raise
+        database.execute("PRAGMA synchronous = FULL")
+        database.execute("PRAGMA secure_delete = ON")
+        database.execute("PRAGMA cache_size = -65536")
+    return database
+
+
+def stored_language(path: Path) -> str | None:
+    """None if an index is still to be made there, as after a kill during its first moments."""
+    if not path.exists():
+        return None
+    with named_errors(path), closing(sqlite3.connect(path.resolve(), _WAIT_SECONDS)) as database:
+        if _is_blank(database):
+            return None
+        _check(database, path)
+        return rules_of(database).language
+
+
+def rules_of(database: sqlite3.Connection) -> TermRules:
+    return msgspec.json.decode(database.execute("SELECT rules FROM settings").fetchone()[0], type=TermRules)
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection, *, writes: bool = False) -> Iterator[None]:
+    """All reads in it see one state of the index."""
+    database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+    with database:
+        yield
+
+
+@contextmanager
+def named_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, isal_zlib.error, msgspec.DecodeError) as error:
+        raise LatticeIEError(f"{path}: cannot be used as an index: {error}.") from None
+
+
+def _is_blank(database: sqlite3.Connection) -> bool:
+    return database.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def _create(database: sqlite3.Connection, rules: TermRules) -> None:
+    database.execute("PRAGMA journal_mode = WAL")
+    with transaction(database, writes=True):
+        if _is_blank(database):  # Another writer may have been first.
+            for statement in _SCHEMA:
+                database.execute(statement)
+            database.execute(
+                "INSERT INTO settings VALUES (?, lower(hex(randomblob(16))), 0)", [msgspec.json.encode(rules)]
+            )
+            database.execute(f"PRAGMA application_id = {_APPLICATION}")
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _check(database: sqlite3.Connection, path: Path) -> None:
+    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+        raise LatticeIEError(f"{path}: is not an index of lattice-ie.")
+    if (version := database.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+        raise LatticeIEError(f"{path}: has format {version}. Upgrade lattice-ie to read it.")

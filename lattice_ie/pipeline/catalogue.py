@@ -1,0 +1,86 @@
+"""What an index keeps about a recording besides its words: date, metadata, sound file and known stories."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import PathLike, as_paths, numbered_lines
+from lattice_ie.index.records import RecordingInfo
+from lattice_ie.pipeline.listening import Boundaries
+from lattice_ie.text.dates import parse_day
+from lattice_ie.vocabulary.metadata import Metadata, read_metadata
+
+AUDIO_TYPES = {
+    ".wav": "audio/wav",
+    ".flac": "audio/flac",
+    ".mp3": "audio/mpeg",
+    ".ogg": "audio/ogg",
+    ".opus": "audio/ogg",
+    ".m4a": "audio/mp4",
+    ".mp4": "video/mp4",
+    ".webm": "video/webm",
+}
+
+
+class Catalogue:
+    """It reads and checks everything at once, so that a wrong date does not stop a job halfway."""
+
+    def __init__(
+        self,
+        metadata: PathLike | None,
+        audio: PathLike | Iterable[PathLike],
+        boundaries: Boundaries,
+        data: PathLike | None,
+    ) -> None:
+        self._metadata, self._boundaries = (
+            Metadata() if metadata is None else read_metadata(metadata),
+            boundaries,
+        )
+        self._dates: dict[str, str] = {}
+        for name, fields in self._metadata.fields.items():
+            try:
+                for value in (value for column, value in fields.items() if column.lower() == "date"):
+                    self._dates[name] = parse_day(value).isoformat()
+            except ValueError as error:
+                raise LatticeIEError(f"{metadata}: for {name}, the date {error}.") from None
+        self._audio = _in_wav_scp(Path(data) / "wav.scp") if data is not None else {}
+        for path in as_paths(audio):
+            if not path.exists():
+                raise LatticeIEError(f"{path}: no such file or folder.")
+            files = sorted(path.rglob("*")) if path.is_dir() else [path]
+            self._audio |= {each.stem: each for each in files if each.suffix.lower() in AUDIO_TYPES}
+
+    def updated(self, info: RecordingInfo) -> RecordingInfo:
+        """What is not given again stays as it was."""
+        info, keys = msgspec.structs.replace(info), self._metadata.keys_named(info.recording)
+        if keys:
+            info.metadata = {
+                column: value for key in keys for column, value in self._metadata.fields[key].items()
+            }
+            info.date = next((self._dates[key] for key in keys if key in self._dates), None)
+        if info.recording in self._audio:
+            info.audio = str(self._audio[info.recording].resolve())
+        if spans := self._boundaries.spans.get(info.recording):
+            # The stories of an earlier part stay, unless these take their names or their place.
+            names = {each.story for each in spans}
+            first, last = min(each.start for each in spans), max(each.end for each in spans)
+            kept = [
+                each
+                for each in info.boundaries
+                if each[0] not in names and not (each[1] < last and first < each[2])
+            ]
+            info.boundaries = sorted(
+                [*kept, *((each.story, each.start, each.end) for each in spans)], key=lambda each: each[1:]
+            )
+        return info
+
+
+def _in_wav_scp(path: Path) -> dict[str, Path]:
+    """Its plain files. Commands are never run."""
+    rows = (line.strip().split(maxsplit=1) for _, line in (numbered_lines(path) if path.is_file() else ()))
+    files = {row[0]: Path(row[-1]) for row in rows if not row[-1].endswith("|")}
+    return {
+        name: file for name, file in files.items() if file.suffix.lower() in AUDIO_TYPES and file.is_file()
+    }
