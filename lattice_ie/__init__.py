@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     )
     from lattice_ie.pipeline.topic_training import train_topics
     from lattice_ie.pipeline.tracking import track
+    from lattice_ie.scoring.retrieval import RetrievalReport, score_retrieval
     from lattice_ie.scoring.topic_hits import TopicReport
     from lattice_ie.scoring.tracking import TrackingReport
     from lattice_ie.scoring.word_errors import UtteranceErrors, WerReport
@@ -92,6 +93,7 @@ __all__ = [
     "ReadOptions",
     "RefineOptions",
     "RefreshReport",
+    "RetrievalReport",
     "SegmentationReport",
     "Setup",
     "Story",
@@ -135,6 +137,7 @@ __all__ = [
     "rescore",
     "save_drawings",
     "score_entities",
+    "score_retrieval",
     "score_segmentation",
     "score_topics",
     "score_tracking",
@@ -172,6 +175,7 @@ _MODULES = {
     "pipeline.summary": "Setup Summary summarize",
     "pipeline.toolbox": "consensus convert nbest prune rescore",
     "pipeline.topic_scoring": "SegmentationReport score_segmentation score_topics score_tracking",
+    "scoring.retrieval": "RetrievalReport score_retrieval",
     "scoring.topic_hits": "TopicReport",
     "formats.tracked_topics": "TrackedTopic",
     "pipeline.tracking": "track",

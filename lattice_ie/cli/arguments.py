@@ -8,6 +8,7 @@ from lattice_ie.cli import (
     decode_command,
     entity_commands,
     index_commands,
+    keyword_commands,
     lm_commands,
     pronounce_commands,
     score_commands,
@@ -52,6 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     score = add_group(commands, "score", "measure against references")
     score_commands.add_parsers(score)
     topic_score_commands.add_parsers(score)
+    keyword_commands.add_parsers(commands, score)
     lm_commands.add_parsers(add_group(commands, "lm", "train and use n-gram language models"))
     vocab = add_group(commands, "vocab", "add words to a recogniser, and pronounce them")
     vocab_commands.add_parsers(vocab)

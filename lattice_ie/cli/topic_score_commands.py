@@ -19,13 +19,13 @@ _Reports = Iterable[dict[str, Any]]
 
 def add_parsers(commands: Any) -> None:
     topics = add_command(commands, "topics", "hit rate, F1, rejection and calibration of topics")
-    _add_inputs(topics, "stories or extract", _LABELS)
+    add_inputs(topics, "stories or extract", _LABELS)
     topics.add_argument("--plot", type=Path, metavar="FILE.svg", help="draw a reliability diagram")
     add_output(topics)
     topics.set_defaults(run=_topics)
 
     cuts = add_command(commands, "segmentation", "Pk, WindowDiff, F1 and the TDT cost of story boundaries")
-    _add_inputs(cuts, "stories", 'lines of story recording start end, or {"id", "sentences", "boundaries"}')
+    add_inputs(cuts, "stories", 'lines of story recording start end, or {"id", "sentences", "boundaries"}')
     cuts.add_argument("--data", metavar="DIR", help="count in its utterances, not in seconds")
     cuts.add_argument(
         "--tolerance",
@@ -42,7 +42,7 @@ def add_parsers(commands: Any) -> None:
     cuts.set_defaults(run=_segmentation)
 
     tracking = add_command(commands, "tracking", "the TDT cost of topic tracking, and its DET plot")
-    _add_inputs(tracking, "track --all", _LABELS)
+    add_inputs(tracking, "track --all", _LABELS)
     tracking.add_argument(
         "--topic",
         dest="topics",
@@ -56,7 +56,7 @@ def add_parsers(commands: Any) -> None:
     tracking.set_defaults(run=_tracking)
 
 
-def _add_inputs(parser: ArgumentParser, writer: str, reference: str) -> None:
+def add_inputs(parser: ArgumentParser, writer: str, reference: str) -> None:
     parser.add_argument("results", nargs="+", metavar="RESULTS", help=f"what {writer} wrote; - for a pipe")
     parser.add_argument("--reference", "--ref", required=True, metavar="FILE", help=reference)
 
@@ -69,19 +69,19 @@ def _add_costs(parser: ArgumentParser, *defaults: float) -> None:
 
 
 def _topics(call: Namespace, console: Console) -> int:
-    return _score(lattice_ie.score_topics, ["plot"], _topic_table, call, console)
+    return run_scorer(lattice_ie.score_topics, ["plot"], _topic_table, call, console)
 
 
 def _segmentation(call: Namespace, console: Console) -> int:
     names = ["data", "tolerance", "window", *_COSTS]
-    return _score(lattice_ie.score_segmentation, names, _segmentation_table, call, console)
+    return run_scorer(lattice_ie.score_segmentation, names, _segmentation_table, call, console)
 
 
 def _tracking(call: Namespace, console: Console) -> int:
-    return _score(lattice_ie.score_tracking, ["topics", "det", *_COSTS], _tracking_table, call, console)
+    return run_scorer(lattice_ie.score_tracking, ["topics", "det", *_COSTS], _tracking_table, call, console)
 
 
-def _score(
+def run_scorer(
     scorer: Callable[..., object],
     names: list[str],
     table: Callable[[_Reports], Iterator[str]],
@@ -98,8 +98,8 @@ def _score(
         if call.output and options[name].resolve() == call.output.resolve():
             raise lattice_ie.LatticeIEError(f"{call.output}: is given to both --{name} and -o.")
     report = msgspec.to_builtins(scorer(call.results, call.reference, **options))
-    if not getattr(call, "by_recording", True):
-        del report["by_recording"]
+    for name in [name for name in report if name.startswith("by_") and not getattr(call, name, True)]:
+        del report[name]
     return write_results([report], table, call, console)
 
 
