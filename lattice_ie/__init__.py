@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lattice_ie.formats.queries import read_queries
     from lattice_ie.formats.tracked_topics import TrackedTopic
     from lattice_ie.grammar.compiled import Grammar
+    from lattice_ie.index.alerts.state import Alert, read_alerts
     from lattice_ie.index.hits import Evidence, Hit
     from lattice_ie.index.reading import IndexInfo
     from lattice_ie.index.searching import Index
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Added",
+    "Alert",
     "CaseResult",
     "Descriptor",
     "Drawing",
@@ -131,6 +133,7 @@ __all__ = [
     "perplexity",
     "pronounce",
     "prune",
+    "read_alerts",
     "read_queries",
     "refresh_vocabulary",
     "remove_from_index",
@@ -183,6 +186,7 @@ _MODULES = {
     "scoring.tracking": "TrackingReport",
     "scoring.word_errors": "UtteranceErrors WerReport",
     "pipeline.stories": "StoryOptions stories",
+    "index.alerts.state": "Alert read_alerts",
     "index.searching": "Index",
     "index.hits": "Evidence Hit",
     "index.reading": "IndexInfo",

@@ -1,0 +1,1 @@
+"""Alerts: clients' profiles, what matches them, and its delivery."""
