@@ -17,7 +17,7 @@ from lattice_ie.text.terms import Normaliser, TermRules
 
 STOPPED = "'"
 """What the key of a stop word or a lone letter begins with."""
-NO_PHONE = 0x7F
+NO_PHONE, BEGINS_SLOT = 0x7F, 0x80
 
 
 class Analysed(NamedTuple):
@@ -87,7 +87,7 @@ class Analyser:
         is_heard = phones != NO_PHONE
         grams = self.phonetics.grams(phones[is_heard].tobytes())
         gram_slots = of_phone[is_heard][: len(grams)].astype(np.int64)
-        marked = phones | (np.diff(of_phone, prepend=-1) << 7).astype(np.uint8)
+        marked = phones | (np.diff(of_phone, prepend=-1) * BEGINS_SLOT).astype(np.uint8)
 
         names = self._names(story, slots)
         entries = [

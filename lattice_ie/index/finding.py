@@ -16,7 +16,7 @@ from lattice_ie.text.keys import split_words
 
 NOWHERE = postings.occurrences_of(np.empty(0, np.int64))
 _LONGEST_ACRONYM, _FEWEST_PHONES, _STORIES_TO_HEAR = 5, 4, 100
-_SOUND_MIDDLE, _SOUND_SHARE, _SOUND_SLOPE = 4.0, 0.35, 1.5
+_SOUND_MIDDLE, _SOUND_SHARE, _SOUND_SLOPE = 4.5, 0.35, 1.3
 
 
 class Wanted(NamedTuple):
@@ -108,7 +108,7 @@ class Finder:
             return NOWHERE
         said = np.frombuffer(sound, np.uint8)
         middle = _SOUND_MIDDLE + _SOUND_SHARE * confusion.substitution[said, said].sum()
-        place, span, score = heard.matches(sound, confusion, middle - 3 * _SOUND_SLOPE)
+        place, span, score = heard.matches(sound, middle - 3 * _SOUND_SLOPE)
         spelt = self.spelt(wanted)
         spelt = spelt.only(spelt.weight > 0.5)
         is_new = np.searchsorted(spelt.place, place) == np.searchsorted(spelt.place, place + span)
@@ -116,13 +116,16 @@ class Finder:
         return found.only(np.argsort(found.place, kind="stable"))
 
     def hear(self, numbers: Longs) -> Heard:
-        return Heard(numbers.tolist(), self.store.phones(numbers.tolist()))
+        return Heard(
+            numbers.tolist(), self.store.phones(numbers.tolist()), self._analyser.phonetics.confusion
+        )
 
     def _sound(self, wanted: Wanted) -> bytes:
-        return self._analyser.phonetics.phones([wanted.token])[0]
+        return b"".join(self._analyser.phonetics.phones(wanted.token.split()))
 
     def _sounding(self, wanted: Wanted) -> Occurrences:
-        return self.heard_in(self.hear(best_rows(self.likeness_by_story(wanted), _STORIES_TO_HEAR)), wanted)
+        stories = best_rows(self.likeness_by_story(wanted), _STORIES_TO_HEAR)
+        return self.heard_in(self.hear(stories), wanted) if len(stories) else NOWHERE
 
     def _spelt(self, wanted: Wanted) -> Occurrences:
         """`ibm` is also `i b m`, and `percent` is also `per cent`."""

@@ -38,6 +38,12 @@ class Occurrences(NamedTuple):
     def only(self, rows: NDArray[Any] | slice) -> "Occurrences":
         return Occurrences(self.place[rows], self.span[rows], self.weight[rows])
 
+    def within(self, stories: Longs) -> "Occurrences":
+        """The stories must be in order."""
+        first, past = (np.searchsorted(self.place, each << SLOT_BITS) for each in (stories, stories + 1))
+        ends = np.cumsum(past - first)
+        return self.only(np.arange((past - first).sum()) + (past - ends).repeat(past - first))
+
 
 def entries_of(slot: Longs, span: Longs, weight: Floats) -> Longs:
     """Without their story."""

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,7 @@ class Store:
     def __init__(self, path: PathLike) -> None:
         self.path, self._lock = Path(path), threading.RLock()
         self._database, self._census = connect(self.path), dict[int, Census]()
+        self.counts = lru_cache(5000)(lambda number: self.analyser.counts(self.story(number).words))
         with self.snapshot() as database:
             self.analyser = Analyser(rules_of(database))
             self.id: str = database.execute("SELECT id FROM settings").fetchone()[0]

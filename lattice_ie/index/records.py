@@ -1,4 +1,4 @@
-"""What an index stores. Each record is MessagePack in a zlib stream, so a new field needs a default."""
+"""What an index stores. Each record is JSON in a zlib stream, and a new field needs a default."""
 
 import zlib
 from typing import TypeVar
@@ -91,11 +91,12 @@ class RecordingInfo(msgspec.Struct, gc=False):
 
 
 def packed(record: object) -> bytes:
-    return zlib.compress(msgspec.msgpack.encode(record))
+    """Rounded numbers pack better as text than as binary floats."""
+    return zlib.compress(msgspec.json.encode(record))
 
 
 def unpacked(content: bytes, kind: type[_Record]) -> _Record:
-    return msgspec.msgpack.decode(isal_zlib.decompress(content), type=kind)
+    return msgspec.json.decode(isal_zlib.decompress(content), type=kind)
 
 
 def joined_words(runs: list[Words]) -> Words:

@@ -1,7 +1,6 @@
 """`Index`: a query in, hits out."""
 
 from functools import lru_cache
-from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -12,7 +11,6 @@ from lattice_ie.index.conditions import filtered_places, needs_words, ranking_ru
 from lattice_ie.index.finding import Finder, best_rows
 from lattice_ie.index.hits import Hit, Layout, Mark, hits_in
 from lattice_ie.index.parsing import parse
-from lattice_ie.index.postings import SLOT_BITS
 from lattice_ie.index.query import Text
 from lattice_ie.index.ranking import Clue, rank
 from lattice_ie.index.reading import Store
@@ -120,10 +118,8 @@ class Index(Store):
 
 def _marks(numbers: Longs, clues: list[Clue]) -> dict[int, list[Mark]]:
     marks: dict[int, list[Mark]] = {number: [] for number in numbers.tolist()}
-    edges = np.stack([numbers, numbers + 1], axis=1).ravel() << SLOT_BITS
     for word, how, worth, found in clues:
-        bounds = list(pairwise(np.searchsorted(found.place, edges).tolist()))[::2]
-        own = found.only(np.array([at for start, end in bounds for at in range(start, end)], np.int64))
+        own = found.within(numbers)
         for number, slot, span, weight in zip(
             *(each.tolist() for each in (own.story, own.slot, own.span, own.weight)), strict=True
         ):

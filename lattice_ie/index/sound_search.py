@@ -1,18 +1,23 @@
-"""Finding a word by its sound: an alignment of its phones with those of stories' best paths."""
+"""Finding a word by its sound: an alignment of its phones with those of stories' best paths.
+
+All places are tried at once, a phone of the word at a time. For that, no two heard phones in a row may be extra.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lattice_ie.index.analysis import NO_PHONE
+from lattice_ie.index.analysis import BEGINS_SLOT, NO_PHONE
 from lattice_ie.index.postings import SLOT_BITS
-from lattice_ie.jit import Bytes, Floats, Longs, Records, kernel, record_type, unsigned
+from lattice_ie.jit import Floats, Ints, Longs
 from lattice_ie.vocabulary.recovery.sounds import Confusion
 
-_MATCH = record_type(first=np.int64, past=np.int64, score=np.float64)
-_BEGINS = 0x80
 _INSIDE_A_WORD = -1.5  # For a match that begins or ends there.
+_NEVER = -100.0
+_STEPS, _LENGTH_BITS = 64, 9  # A score's low bits count the heard phones that it has used.
 
 
 class SoundMatches(NamedTuple):
@@ -22,72 +27,52 @@ class SoundMatches(NamedTuple):
     """Log odds against chance."""
 
 
+def _fixed(scores: NDArray[Any] | float) -> Ints:
+    return np.asarray(np.rint(np.multiply(scores, _STEPS)).astype(np.int32) << _LENGTH_BITS)
+
+
 class Heard:
     """The phones of some stories, end to end."""
 
-    def __init__(self, numbers: Sequence[int], phones: Sequence[bytes]) -> None:
-        self._phones = np.frombuffer(
-            b"".join(each + bytes([_BEGINS | NO_PHONE]) for each in phones), np.uint8
+    def __init__(self, numbers: Sequence[int], phones: Sequence[bytes], confusion: Confusion) -> None:
+        marked = np.frombuffer(b"".join(each + bytes([BEGINS_SLOT | NO_PHONE]) for each in phones), np.uint8)
+        is_edge, sizes = marked >= BEGINS_SLOT, np.array([len(each) + 1 for each in phones], np.int64)
+        slot = np.cumsum(is_edge, dtype=np.int64)
+        self._place = slot + (
+            (np.array(numbers, np.int64) << SLOT_BITS) - slot[np.cumsum(sizes) - sizes]
+        ).repeat(sizes)
+        heard = (marked & NO_PHONE).astype(np.intp).clip(max=len(confusion.insertion))[:-1]
+        self._at_edge, self._deletion = (
+            np.where(is_edge, 0, _fixed(_INSIDE_A_WORD)),
+            _fixed(confusion.deletion),
         )
-        sizes, slot = (
-            np.array([len(each) + 1 for each in phones], np.int64),
-            np.cumsum(self._phones >> 7, dtype=np.int64),
+        self._insertion = _fixed(np.append(confusion.insertion, _NEVER)).take(heard) + 1
+        self._heard_for = cache(
+            lambda said: (_fixed(np.append(confusion.substitution[:, said], _NEVER)) + 1).take(heard)
         )
-        origins = (np.array(numbers, np.int64) << SLOT_BITS) - slot[np.cumsum(sizes) - sizes]
-        self._place = slot + origins.repeat(sizes)
+        self._aligned = {b"": self._at_edge}
 
-    def matches(self, sound: bytes, confusion: Confusion, least: float) -> SoundMatches:
+    def matches(self, sound: bytes, least: float) -> SoundMatches:
         """They do not overlap."""
-        said, found = np.frombuffer(sound, np.uint8), np.empty(len(self._phones), _MATCH)
-        costs = (
-            np.ascontiguousarray(confusion.substitution[:, said]),
-            confusion.deletion[said],
-            confusion.insertion,
+        totals = self._align(sound) + self._at_edge
+        past = np.flatnonzero(totals >= _fixed(max(least, 1.0)))
+        totals = totals[past]
+        first = past - (totals & (1 << _LENGTH_BITS) - 1)
+        run = np.cumsum(first >= np.append(0, past[:-1]))
+        order = np.lexsort((-totals, run))
+        best = order[np.searchsorted(run, np.unique(run))]
+        place = self._place[first[best]]
+        return SoundMatches(
+            place, self._place[past[best] - 1] + 1 - place, (totals[best] >> _LENGTH_BITS) / _STEPS
         )
-        rows = np.empty(len(said) + 1), np.empty(len(said) + 1, np.int64)
-        found = found[: _align(self._phones, *costs, least, *rows, found)]
-        first = self._place[found["first"]]
-        return SoundMatches(first, self._place[found["past"] - 1] + 1 - first, found["score"])
 
-
-@kernel
-def _align(
-    heard: Bytes,
-    substitution: Floats,
-    deletion: Floats,
-    insertion: Floats,
-    least: float,
-    score: Floats,
-    start: Longs,
-    found: Records,
-) -> int:
-    """`score[i]` is that of the word's first i phones, ending here."""
-    n_found, size = 0, len(deletion)
-    score[:] = -np.inf
-    for at in range(len(heard) - 1):
-        phone = unsigned(heard[at] & NO_PHONE)
-        if phone >= len(insertion):
-            score[:] = -np.inf
-            continue
-        diagonal, diagonal_start = 0.0 if heard[at] & _BEGINS else _INSIDE_A_WORD, at
-        fresh, left, left_start = diagonal, -np.inf, at
-        for said in range(size):
-            best, origin = diagonal + substitution[phone, said], diagonal_start
-            old, old_start = score[said + 1], start[said + 1]
-            if old + insertion[phone] > best:
-                best, origin = old + insertion[phone], old_start
-            if left + deletion[said] > best:
-                best, origin = left + deletion[said], left_start
-            score[said + 1], start[said + 1], left, left_start = best, origin, best, origin
-            fresh += deletion[said]
-            diagonal, diagonal_start = (old, old_start) if old > fresh else (fresh, at)
-        total = left + (0.0 if heard[at + 1] & _BEGINS else _INSIDE_A_WORD)
-        if total >= least:
-            if n_found and found[n_found - 1]["past"] > left_start:
-                if found[n_found - 1]["score"] >= total:
-                    continue
-                n_found -= 1
-            match = found[n_found]
-            match["first"], match["past"], match["score"] = left_start, at + 1, total
-            n_found += 1
-    return n_found
+    def _align(self, sound: bytes) -> Ints:
+        """The best score of the sound, ending before each phone. A pair of words goes on from its first."""
+        known = max((each for each in self._aligned if sound.startswith(each)), key=len)
+        scores = self._aligned[known]
+        for said in sound[len(known) :]:
+            matched, scores = scores[:-1] + self._heard_for(said), scores + self._deletion[said]
+            np.maximum(scores[1:], matched, out=scores[1:])
+            np.maximum(scores[1:], scores[:-1] + self._insertion, out=scores[1:])
+        self._aligned[sound] = scores
+        return scores
