@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from lattice_ie.topics.posteriors import Topic
     from lattice_ie.topics.thesaurus.tree import Descriptor
     from lattice_ie.topics.tracking.windows import Trial
+    from lattice_ie.web.server import serve
 
 __all__ = [
     "Added",
@@ -145,6 +146,7 @@ __all__ = [
     "score_topics",
     "score_tracking",
     "score_wer",
+    "serve",
     "stories",
     "summarize",
     "track",
@@ -197,6 +199,7 @@ _MODULES = {
     "topics.card": "TopicTrainingReport",
     "topics.labelling": "StoryTopic",
     "topics.posteriors": "Topic",
+    "web.server": "serve",
     "topics.thesaurus.tree": "Descriptor",
 }
 

@@ -62,6 +62,13 @@ def kaldi():
 
 
 @pytest.fixture(scope="session")
+def chromium():
+    program = shutil.which("chromium")
+    _need(program and importlib.util.find_spec("playwright"), "needs chromium on PATH, and Playwright")
+    return program
+
+
+@pytest.fixture(scope="session")
 def sclite():
     _need(shutil.which("sctk"), "needs NIST's sctk on PATH")
     return ["sctk", "sclite"]

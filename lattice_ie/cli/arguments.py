@@ -12,6 +12,7 @@ from lattice_ie.cli import (
     lm_commands,
     pronounce_commands,
     score_commands,
+    serve_command,
     topic_commands,
     topic_score_commands,
     track_command,
@@ -48,6 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     entity_commands.add_parsers(commands, training)
     topic_commands.add_parsers(commands, training)
     index_commands.add_parsers(commands)
+    serve_command.add_parsers(commands)
     _add_lattice_commands(add_group(commands, "lattice", "describe, convert, prune and decode lattices"))
 
     score = add_group(commands, "score", "measure against references")
