@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lattice_ie.formats.tracked_topics import TrackedTopic
     from lattice_ie.grammar.compiled import Grammar
     from lattice_ie.index.alerts.state import Alert, read_alerts
+    from lattice_ie.index.export.loading import Loaded
     from lattice_ie.index.hits import Evidence, Hit
     from lattice_ie.index.reading import IndexInfo
     from lattice_ie.index.searching import Index
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.entity_scoring import EntityReport, score_entities
     from lattice_ie.pipeline.entity_training import train_entities
     from lattice_ie.pipeline.explaining import explain
+    from lattice_ie.pipeline.exporting import export_index, load_into_server, search_request
     from lattice_ie.pipeline.extraction import extract
     from lattice_ie.pipeline.extractor import Extraction
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
@@ -88,6 +90,7 @@ __all__ = [
     "InputError",
     "LatticeIEError",
     "LatticeInfo",
+    "Loaded",
     "ModelInfo",
     "Occurrence",
     "Perplexity",
@@ -125,10 +128,12 @@ __all__ = [
     "decode",
     "draw",
     "explain",
+    "export_index",
     "export_lm",
     "extract",
     "index_info",
     "lattice_info",
+    "load_into_server",
     "mix_lms",
     "nbest",
     "perplexity",
@@ -146,6 +151,7 @@ __all__ = [
     "score_topics",
     "score_tracking",
     "score_wer",
+    "search_request",
     "serve",
     "stories",
     "summarize",
@@ -192,6 +198,8 @@ _MODULES = {
     "index.searching": "Index",
     "index.hits": "Evidence Hit",
     "index.reading": "IndexInfo",
+    "index.export.loading": "Loaded",
+    "pipeline.exporting": "export_index load_into_server search_request",
     "pipeline.indexing": "Added add_to_index index_info remove_from_index",
     "formats.queries": "read_queries",
     "pipeline.story_telling": "Story",

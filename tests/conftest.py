@@ -69,6 +69,13 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
+def opensearch():
+    url = os.environ.get("LATTICE_IE_TEST_OPENSEARCH")
+    _need(url, "needs LATTICE_IE_TEST_OPENSEARCH, the address of a server: see .ci/opensearch.sh")
+    return url
+
+
+@pytest.fixture(scope="session")
 def sclite():
     _need(shutil.which("sctk"), "needs NIST's sctk on PATH")
     return ["sctk", "sclite"]

@@ -7,6 +7,7 @@ from typing import Any
 from lattice_ie.cli import (
     decode_command,
     entity_commands,
+    export_command,
     index_commands,
     keyword_commands,
     lm_commands,
@@ -48,7 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     training = add_group(commands, "train", "train a model")
     entity_commands.add_parsers(commands, training)
     topic_commands.add_parsers(commands, training)
-    index_commands.add_parsers(commands)
+    export_command.add_parsers(index_commands.add_parsers(commands))
     serve_command.add_parsers(commands)
     _add_lattice_commands(add_group(commands, "lattice", "describe, convert, prune and decode lattices"))
 

@@ -1,0 +1,1 @@
+"""An index for other programs: tables, and documents for OpenSearch or Elasticsearch."""
