@@ -24,7 +24,7 @@ def make_app(index: Index, alerts: Path, token: str | None) -> Flask:
     app = Flask(__name__)
     app.before_request(TokenCheck(token, index.id) if token else check_host)
     app.after_request(with_safety_headers)
-    app.register_error_handler(HTTPException, lambda error: _failure(error.code, error.description))
+    app.register_error_handler(HTTPException, _refusal)
     app.register_error_handler(LatticeIEError, lambda error: _failure(400, str(error)))
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(clock=_clock, builtins=msgspec.to_builtins)
@@ -76,6 +76,11 @@ def _page(name: str, view: Callable[[], object]) -> str:
 
 def _answer(view: Callable[[], object]) -> Response:
     return Response(msgspec.json.encode(view()), mimetype="application/json")
+
+
+def _refusal(error: HTTPException) -> tuple[Response | str, int, list[tuple[str, str]]]:
+    headers = [each for each in error.get_headers() if each[0] != "Content-Type"]
+    return *_failure(error.code or 500, error.description or error.name), headers
 
 
 def _failure(status: int, message: str) -> tuple[Response | str, int]:

@@ -13,6 +13,7 @@ from lattice_ie.index.hits import Evidence, Hit, Layout
 from lattice_ie.index.searching import Index
 from lattice_ie.web.facets import FacetValue, facets_of, topics_of
 from lattice_ie.web.paging import Paging, paging_of
+from lattice_ie.web.recordings import audio_file
 
 _PAGE, _FACETED_STORIES, _MOST_WINDOWS = 10, 300, 3
 
@@ -71,7 +72,7 @@ def _result(index: Index, number: int, hits: list[Hit]) -> Result:
     story = (layout := index.layout(number)).story
     info = index.recording(story.recording)
     excerpts = [_excerpt(hit, layout, index.analyser) for hit in hits[:_MOST_WINDOWS]]
-    day, has_audio = (info.date, bool(info.audio)) if info else (None, False)
+    day, has_audio = (info.date, audio_file(info) is not None) if info else (None, False)
     return Result(story.story, story.recording, day, topics_of(story), has_audio, excerpts)
 
 
@@ -90,7 +91,8 @@ def _excerpt(hit: Hit, layout: Layout, analyser: Analyser) -> Excerpt:
         mark = "feedback" if each.how == "feedback" else "match" if is_heard else "lost"
         for run in _runs_of(each.heard, layout, shown):
             if layout.times[run.start][0] == each.start:
-                marks |= dict.fromkeys(run, mark)
+                size = len(each.word.split()) if each.how == "filter" else len(run)
+                marks |= dict.fromkeys(range(run.start, run.start + size), mark)
     pieces = [
         Piece(" ".join(layout.texts[at] for at in run), mark) for mark, run in groupby(shown, marks.get)
     ]

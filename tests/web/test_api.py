@@ -1,5 +1,8 @@
 import pytest
 
+import lattice_ie
+from lattice_ie.web.app import make_app
+
 
 def get(client, name, /, **arguments):
     answer = client.get(f"/api/{name}", query_string=arguments)
@@ -22,6 +25,27 @@ def test_a_snippet_marks_matches_and_explains_those_that_the_best_path_lacks(cli
     (lost,) = excerpt["lost"]
     assert lost["word"] == "lanka"
     assert marks[lost["heard"]] == "lost"
+
+
+def test_an_entity_filter_marks_the_whole_name(client):
+    (result,) = get(client, "search", filter='entity:"San Francisco"')["results"]
+    assert [each["text"] for each in result["excerpts"][0]["pieces"] if each["mark"]] == ["san francisco"]
+
+
+def test_it_follows_changes_to_the_index_and_to_the_audio(tmp_path, write):
+    path, sound = tmp_path / "live.index", write("talk.wav", b"RIFF")
+    options = {"entities": False, "topics": False, "audio": sound}
+    lattice_ie.add_to_index(path, write("a.ctm", "talk 1 0 1 otter\n"), **options)
+    with lattice_ie.Index(path) as index:
+        client = make_app(index, tmp_path / "none.alerts", None).test_client()
+        assert get(client, "search", q="otter")["results"][0]["has_audio"]
+        assert get(client, "alerts")["alerts"] == []
+        sound.unlink()
+        assert not get(client, "recording", name="talk")["has_audio"]
+        assert client.get("/audio?recording=talk").status_code == 404
+        lattice_ie.add_to_index(path, write("b.ctm", "chat 1 0 1 otter\n"), entities=False, topics=False)
+        lattice_ie.remove_from_index(path, ["talk"])
+        assert [each["recording"] for each in get(client, "search", q="otter")["results"]] == ["chat"]
 
 
 def test_each_facet_narrows_the_search_to_its_count(client):
@@ -102,6 +126,7 @@ def test_audio_comes_in_ranges_and_only_by_a_recording_s_name(client, archive):
     file = archive.with_name("bulletin.wav")
     with client.get("/audio?recording=bulletin", headers={"Range": "bytes=4-43"}) as part:
         assert (part.status_code, part.mimetype, part.data) == (206, "audio/wav", file.read_bytes()[4:44])
-    assert client.get("/audio?recording=bulletin", headers={"Range": "bytes=9999999-"}).status_code == 416
+    past = client.get("/audio?recording=bulletin", headers={"Range": "bytes=9999999-"})
+    assert (past.status_code, past.headers["Content-Range"]) == (416, f"bytes */{file.stat().st_size}")
     for name in ("evening", "unlisted", "bulletin.wav", file, archive):
         assert client.get("/audio", query_string={"recording": name}).status_code == 404
