@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lattice_ie.index.hits import Evidence, Hit
     from lattice_ie.index.reading import IndexInfo
     from lattice_ie.index.searching import Index
+    from lattice_ie.pipeline.alerting import AlertRun, alerts, watch_alerts
     from lattice_ie.pipeline.decoding import decode
     from lattice_ie.pipeline.drawing import Drawing, draw, save_drawings
     from lattice_ie.pipeline.entity_scoring import EntityReport, score_entities
@@ -73,6 +74,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Added",
     "Alert",
+    "AlertRun",
     "CaseResult",
     "Descriptor",
     "Drawing",
@@ -120,6 +122,7 @@ __all__ = [
     "WordReport",
     "add_to_index",
     "add_words",
+    "alerts",
     "apply_grammar",
     "check_grammar",
     "compile_grammar",
@@ -160,6 +163,7 @@ __all__ = [
     "train_lm",
     "train_pronouncer",
     "train_topics",
+    "watch_alerts",
 ]
 
 # Importing Numba takes a third of a second, which `--help` should not pay.
@@ -195,6 +199,7 @@ _MODULES = {
     "scoring.word_errors": "UtteranceErrors WerReport",
     "pipeline.stories": "StoryOptions stories",
     "index.alerts.state": "Alert read_alerts",
+    "pipeline.alerting": "AlertRun alerts watch_alerts",
     "index.searching": "Index",
     "index.hits": "Evidence Hit",
     "index.reading": "IndexInfo",

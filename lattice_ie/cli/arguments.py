@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lattice_ie.cli import (
+    alert_command,
     decode_command,
     entity_commands,
     export_command,
@@ -51,6 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
     topic_commands.add_parsers(commands, training)
     export_command.add_parsers(index_commands.add_parsers(commands))
     serve_command.add_parsers(commands)
+    alert_command.add_parsers(commands)
     _add_lattice_commands(add_group(commands, "lattice", "describe, convert, prune and decode lattices"))
 
     score = add_group(commands, "score", "measure against references")

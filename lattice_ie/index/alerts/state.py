@@ -82,7 +82,7 @@ def default_state(index: PathLike) -> Path:
 
 
 def read_alerts(state_path: PathLike, limit: int = 100, before: str | None = None) -> list[Alert]:
-    """The newest first, and none if there is no file. `before` is the id of the last alert of the page before."""
+    """The newest first, and none if there is no file. `before` is the id that ended the page before."""
     with opened(Path(state_path), writes=False) as database, transaction(database):
         rows = database.execute(
             """SELECT number, start, end, alert FROM alerts
@@ -154,7 +154,8 @@ def _check(database: sqlite3.Connection, path: Path) -> None:
 
 
 def _with_deliveries(database: sqlite3.Connection, number: int, alert: Alert) -> Alert:
-    query = "SELECT kind, destination, status, attempts, time, error FROM deliveries WHERE alert = ? ORDER BY rowid"
+    query = """SELECT kind, destination, status, attempts, time, error FROM deliveries
+        WHERE alert = ? ORDER BY rowid"""
     alert.deliveries = [Delivery(*row) for row in database.execute(query, [number])]
     statuses = {each.status for each in alert.deliveries}
     alert.status = (
