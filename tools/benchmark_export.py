@@ -41,7 +41,9 @@ def saturated(field: str, worth: float, pivot: float) -> dict:
 
 
 def sigmoid(field: str, worth: float, pivot: float, exponent: float) -> dict:
-    return {"rank_feature": {"field": field, "boost": worth, "sigmoid": {"pivot": pivot, "exponent": exponent}}}
+    return {
+        "rank_feature": {"field": field, "boost": worth, "sigmoid": {"pivot": pivot, "exponent": exponent}}
+    }
 
 
 def bm25(field: str, worth: float, mean: float) -> dict:

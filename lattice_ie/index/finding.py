@@ -68,9 +68,13 @@ class Finder:
         )
 
     def wanted(self, text: str) -> list[Wanted]:
-        analyser = self._analyser
+        analyser, is_headline = self._analyser, text.isupper() and len(text.split()) > 2
         return [
-            Wanted(token, analyser.key(token), word.isupper() or not analyser.phonetics.is_in_lexicon(token))
+            Wanted(
+                token,
+                analyser.key(token),
+                (word.isupper() and not is_headline) or not analyser.phonetics.is_in_lexicon(token),
+            )
             for word in split_words(text)
             for token in analyser.tokens(word)
         ]

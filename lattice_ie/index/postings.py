@@ -69,6 +69,11 @@ def read(database: sqlite3.Connection, key: str) -> Longs:
     return np.frombuffer(b"".join([chunk for (chunk,) in chunks]), _ENTRY)
 
 
+def size(database: sqlite3.Connection, key: str) -> int:
+    """To the next whole chunk."""
+    return _CHUNK * int(database.execute("SELECT count(*) FROM postings WHERE key = ?", [key]).fetchone()[0])
+
+
 def append(database: sqlite3.Connection, new: Mapping[str, Longs]) -> None:
     """Their stories must be later than all that are there."""
     changed, added = [], []

@@ -14,12 +14,13 @@ import numpy as np
 from lattice_ie.index.conditions import telling
 from lattice_ie.index.finding import NOWHERE, Finder, Wanted, best_rows, united
 from lattice_ie.index.hits import How
-from lattice_ie.index.postings import Occurrences
+from lattice_ie.index.postings import SLOT_BITS, Occurrences
 from lattice_ie.index.reading import Census
-from lattice_ie.jit import Bools, Floats, Longs
+from lattice_ie.jit import Bools, Floats, Longs, kernel
 
 _SATURATION, _BY_LENGTH = 1.0, 0.75
 _CANDIDATES, _RARE, _LIKENESS = 40, 3.0, 0.6
+_COMMON, _FEW = 0.4, 1000  # Entries for each story, and besides.
 _FAINTEST_SOUND = 0.3  # That finds a story by itself.
 _SENTENCE, _LEAD = 16, 20  # Slots.
 # Beside the 1 of BM25. They were fitted on half of each collection in docs/figures.md.
@@ -39,10 +40,9 @@ def rank(
 ) -> tuple[Floats, list[Clue]]:
     """Feedback comes from `source`, which may be `finder`."""
     words = list(dict.fromkeys(telling([each for run in runs for each in run])))
-    clues = {each: Clue(each.token, "word", *_with_worth(finder, finder.spelt(each))) for each in words}
-    scores, hopes = np.zeros((2, len(is_allowed)))
+    scores, hopes, gains = np.zeros((3, len(is_allowed)))
+    clues = {each: _counted(each.token, "word", finder.spelt(each), finder.census, scores) for each in words}
     for wanted, clue in clues.items():
-        _add(scores, finder.census, clue)
         if finder.hears and clue.worth >= _RARE:
             hopes += _LIKENESS * clue.worth * finder.likeness_by_story(wanted) ** 2 / 2
     scores *= is_allowed
@@ -53,37 +53,43 @@ def rank(
     for clue in heard:
         is_match[clue.found.story[clue.found.weight >= _FAINTEST_SOUND]] = True
     scores *= is_match
-    lent = list(_feedback(finder, source, words, scores)) if source else []
-    gains = np.zeros(len(scores))
-    for clue in lent:
-        _add(gains, finder.census, clue)
+    shares = _feedback(finder, source, words, scores) if source else []
+    lent = [
+        _counted(key, "feedback", finder.of_key(key), finder.census, gains, share) for key, share in shares
+    ]
     # The index's own stories only reorder those that match. A parallel text may also find others.
     gains *= is_allowed if source is not finder else scores > 0
     scores += gains * _FEEDBACK * (scores.max() or 1.0) / max(gains.max(), 1e-9)
     return scores, [*clues.values(), *heard, *lent]
 
 
-def _with_worth(finder: Finder, found: Occurrences) -> tuple[float, Occurrences]:
-    n_stories = np.minimum(_counts(found)[1], 1.0).sum()
-    return float(np.log((finder.census.n_stories + 1) / (n_stories + 0.5))), found
+def _counted(
+    word: str, how: How, found: Occurrences, census: Census, scores: Floats, share: float = 1.0
+) -> Clue:
+    """Add the word's BM25 to the scores."""
+    stories, counts = np.empty(len(found.place), np.int64), np.empty(len(found.place))
+    size = _count_by_story(found.place, found.weight, stories, counts)
+    stories, counts = stories[:size], counts[:size]
+    worth = share * float(np.log((census.n_stories + 1) / (np.minimum(counts, 1.0).sum() + 0.5)))
+    scores[stories] += worth * _saturated(counts, census, stories)
+    return Clue(word, how, worth, found)
 
 
-def _counts(found: Occurrences) -> tuple[Longs, Floats]:
-    """The stories that it is in, and its expected count in each."""
-    story = found.story
-    firsts = np.flatnonzero(np.append(len(story) > 0, story[1:] != story[:-1]))
-    return story[firsts], np.add.reduceat(found.weight, firsts) if len(firsts) else np.empty(0)
+@kernel
+def _count_by_story(place: Longs, weight: Floats, stories: Longs, counts: Floats) -> int:
+    size, last, total = 0, -1, 0.0
+    for at in range(len(place)):
+        story = place[at] >> SLOT_BITS
+        size += story != last
+        total = weight[at] + total * (story == last)
+        stories[size - 1], counts[size - 1], last = story, total, story
+    return size
 
 
 def _saturated(counts: Floats, census: Census, stories: Longs) -> Floats:
     return counts / (
         counts + _SATURATION * (1 - _BY_LENGTH + _BY_LENGTH * census.length[stories] / census.mean_length)
     )
-
-
-def _add(scores: Floats, census: Census, clue: Clue) -> None:
-    stories, counts = _counts(clue.found)
-    scores[stories] += clue.worth * _saturated(counts, census, stories)
 
 
 def _close_look(
@@ -136,7 +142,7 @@ def _weight_between(found: Occurrences, first: Longs, past: Longs) -> Floats:
     ).clip(0, 1)
 
 
-def _feedback(finder: Finder, source: Finder, words: list[Wanted], scores: Floats) -> Iterator[Clue]:
+def _feedback(finder: Finder, source: Finder, words: list[Wanted], scores: Floats) -> list[tuple[str, float]]:
     """The terms that the best stories have most of, each story counting by its score."""
     if source is not finder:
         scores, _ = rank(source, [words], source.census.is_there, None)
@@ -147,6 +153,10 @@ def _feedback(finder: Finder, source: Finder, words: list[Wanted], scores: Float
         )
         for key, count in source.store.counts(number).items():
             shares[key] += trust * count  # type: ignore[assignment]
-    for key, share in shares.most_common(_FEEDBACK_TERMS):
-        worth, found = _with_worth(finder, finder.of_key(key))
-        yield Clue(key, "feedback", worth * share, found)
+    # What most stories have would change no ranking, and takes longest to read.
+    most = _COMMON * finder.census.n_stories + _FEW
+    return [
+        (key, share)
+        for key, share in shares.most_common(_FEEDBACK_TERMS)
+        if finder.store.n_entries(key) < most
+    ]

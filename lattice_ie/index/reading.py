@@ -103,6 +103,11 @@ class Store:
                 return entries[self.census().is_there.take(postings.story_of(entries), mode="clip")]
             return entries
 
+    def n_entries(self, key: str) -> int:
+        """Roughly, without reading them."""
+        with self.snapshot() as database:
+            return postings.size(database, key)
+
     def occurrences(self, key: str) -> postings.Occurrences:
         return postings.occurrences_of(self.entries(key))
 

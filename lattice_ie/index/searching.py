@@ -18,7 +18,7 @@ from lattice_ie.jit import Floats, Longs
 
 Unit = Literal["auto", "stories", "windows"]
 LONGEST_QUERY = 5000
-_REMEMBERED_STORIES, _FAINTEST_MARK = 3000, 0.02
+_REMEMBERED_STORIES, _FAINTEST_MARK, _FAINTEST_SOUND = 3000, 0.02, 0.25
 
 
 class Index(Store):
@@ -118,11 +118,15 @@ class Index(Store):
 
 def _marks(numbers: Longs, clues: list[Clue]) -> dict[int, list[Mark]]:
     marks: dict[int, list[Mark]] = {number: [] for number in numbers.tolist()}
+    bare = set(marks)
     for word, how, worth, found in clues:
-        own = found.within(numbers)
+        # What feedback lent is shown only where nothing else explains the hit.
+        own = found.within(np.array(sorted(bare), np.int64) if how == "feedback" else numbers)
         for number, slot, span, weight in zip(
             *(each.tolist() for each in (own.story, own.slot, own.span, own.weight)), strict=True
         ):
-            if weight >= _FAINTEST_MARK or not marks[number]:
+            if weight >= (_FAINTEST_SOUND if how == "sound" else _FAINTEST_MARK) or not marks[number]:
                 marks[number].append(Mark(slot, span, weight, word, how, worth))
+        if how != "feedback":
+            bare -= set(own.story.tolist())
     return {number: sorted(own) for number, own in marks.items()}

@@ -1,6 +1,7 @@
 """Finding a word by its sound: an alignment of its phones with those of stories' best paths.
 
-All places are tried at once, a phone of the word at a time. For that, no two heard phones in a row may be extra.
+All places are tried at once, a phone of the word at a time. For that, no two heard phones in a row may be
+extra.
 """
 
 from collections.abc import Sequence
@@ -55,12 +56,14 @@ class Heard:
     def matches(self, sound: bytes, least: float) -> SoundMatches:
         """They do not overlap."""
         totals = self._align(sound) + self._at_edge
-        past = np.flatnonzero(totals >= _fixed(max(least, 1.0)))
+        past = np.flatnonzero(totals >= round(max(least, 1.0) * _STEPS) << _LENGTH_BITS)
+        if not len(past):
+            return SoundMatches(past, past, np.empty(0))
         totals = totals[past]
         first = past - (totals & (1 << _LENGTH_BITS) - 1)
         run = np.cumsum(first >= np.append(0, past[:-1]))
         order = np.lexsort((-totals, run))
-        best = order[np.searchsorted(run, np.unique(run))]
+        best = order[np.searchsorted(run, np.arange(run[0], run[-1] + 1))]
         place = self._place[first[best]]
         return SoundMatches(
             place, self._place[past[best] - 1] + 1 - place, (totals[best] >> _LENGTH_BITS) / _STEPS

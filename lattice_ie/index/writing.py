@@ -69,7 +69,8 @@ class Writer:
         database, before = self._database, self._database.total_changes
         old = dict(
             database.execute(
-                "SELECT digest, number FROM stories JOIN recordings ON recording = id WHERE recordings.name = ?",
+                """SELECT digest, number FROM stories JOIN recordings ON recording = id
+                WHERE recordings.name = ?""",
                 [info.recording],
             )
         )
