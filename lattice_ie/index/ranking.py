@@ -4,7 +4,7 @@ BM25 on expected counts ranks all the stories. The best are then looked at close
 the query's, and for how near to each other the words lie. Last, the very best lend the query their terms.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -146,17 +146,18 @@ def _feedback(finder: Finder, source: Finder, words: list[Wanted], scores: Float
     """The terms that the best stories have most of, each story counting by its score."""
     if source is not finder:
         scores, _ = rank(source, [words], source.census.is_there, None)
-    best, shares = best_rows(scores, _FEEDBACK_STORIES), Counter[str]()
+    best, shares = best_rows(scores, _FEEDBACK_STORIES), defaultdict[str, float](float)
     for number in best.tolist():
         trust = (scores[number] / scores[best[0]]) ** _FEEDBACK_SHARPNESS / (
             source.census.length[number] + 10
         )
         for key, count in source.store.counts(number).items():
-            shares[key] += trust * count  # type: ignore[assignment]
+            shares[key] += trust * count
+    lent = sorted(shares.items(), key=lambda each: -each[1])[:_FEEDBACK_TERMS]
     # What most stories have would change no ranking, and takes longest to read.
     most = _COMMON * finder.census.n_stories + _FEW
     return [
         (key, share)
-        for key, share in shares.most_common(_FEEDBACK_TERMS)
+        for key, share in lent
         if finder.store.n_entries(key) < most
     ]
