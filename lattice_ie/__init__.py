@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from lattice_ie.entities.candidates import Entity, Support
     from lattice_ie.entities.card import TrainingReport, TrainingSet
     from lattice_ie.entities.explanation import Explanation, Feature, Occurrence
+    from lattice_ie.formats.kwslist import Detection, FoundKeyword, kwslist_lines
     from lattice_ie.formats.options import ReadOptions
     from lattice_ie.formats.queries import read_queries
     from lattice_ie.formats.tracked_topics import TrackedTopic
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from lattice_ie.index.alerts.state import Alert, read_alerts
     from lattice_ie.index.export.loading import Loaded
     from lattice_ie.index.hits import Evidence, Hit
+    from lattice_ie.index.keywords import find_keywords
     from lattice_ie.index.reading import IndexInfo
     from lattice_ie.index.searching import Index
     from lattice_ie.pipeline.alerting import AlertRun, alerts, watch_alerts
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     )
     from lattice_ie.pipeline.topic_training import train_topics
     from lattice_ie.pipeline.tracking import track
+    from lattice_ie.scoring.keywords import KeywordReport, score_keywords
     from lattice_ie.scoring.retrieval import RetrievalReport, score_retrieval
     from lattice_ie.scoring.topic_hits import TopicReport
     from lattice_ie.scoring.tracking import TrackingReport
@@ -77,6 +80,7 @@ __all__ = [
     "AlertRun",
     "CaseResult",
     "Descriptor",
+    "Detection",
     "Drawing",
     "Entity",
     "EntityReport",
@@ -84,12 +88,14 @@ __all__ = [
     "Explanation",
     "Extraction",
     "Feature",
+    "FoundKeyword",
     "Grammar",
     "GrammarError",
     "Hit",
     "Index",
     "IndexInfo",
     "InputError",
+    "KeywordReport",
     "LatticeIEError",
     "LatticeInfo",
     "Loaded",
@@ -134,7 +140,9 @@ __all__ = [
     "export_index",
     "export_lm",
     "extract",
+    "find_keywords",
     "index_info",
+    "kwslist_lines",
     "lattice_info",
     "load_into_server",
     "mix_lms",
@@ -149,6 +157,7 @@ __all__ = [
     "rescore",
     "save_drawings",
     "score_entities",
+    "score_keywords",
     "score_retrieval",
     "score_segmentation",
     "score_topics",
@@ -191,6 +200,9 @@ _MODULES = {
     "pipeline.toolbox": "consensus convert nbest prune rescore",
     "pipeline.topic_scoring": "SegmentationReport score_segmentation score_topics score_tracking",
     "scoring.retrieval": "RetrievalReport score_retrieval",
+    "scoring.keywords": "KeywordReport score_keywords",
+    "index.keywords": "find_keywords",
+    "formats.kwslist": "Detection FoundKeyword kwslist_lines",
     "scoring.topic_hits": "TopicReport",
     "formats.tracked_topics": "TrackedTopic",
     "pipeline.tracking": "track",
