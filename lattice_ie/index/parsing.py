@@ -22,14 +22,15 @@ _Item = Clause | str
 def parse(query: str) -> Clause:
     """NOT binds most tightly, then AND, then OR, and then standing side by side."""
     levels: list[list[_Item]] = [[]]
-    for token in _TOKEN.finditer(query):
+    for token in _TOKEN.finditer(query.encode(errors="replace").decode()):
         if token["field"]:
             levels[-1].append(_filter(token["field"].lower(), token["value"] or token["quoted"]))
         elif token["phrase"] is not None:
             levels[-1] += [Phrase(token["phrase"])] * _has_words(token["phrase"])
         elif token[0] == "(":
-            levels.append([])
-            if len(levels) > MOST_NESTING:
+            if len(levels) < MOST_NESTING:
+                levels.append([])
+            elif any(levels[-1]) or any(levels[-2]):  # Otherwise they are only a run of stray ones.
                 raise LatticeIEError(f"A query may have brackets {MOST_NESTING - 1} deep.")
         elif token[0] == ")":
             _close(levels)
@@ -81,6 +82,8 @@ def _bound(items: list[_Item], operator: str) -> list[_Item]:
 def _filter(field: str, value: str) -> Clause:
     if field != "date":
         return Filter(field, value)
+    if not any(map(str.isdigit, value)):
+        return Text(f"{field} {value}")
     first, has_range, last = value.partition("..")
     try:
         return Dates(_days(first)[0].toordinal(), _days(last if has_range else first)[1].toordinal())
