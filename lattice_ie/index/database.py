@@ -1,5 +1,6 @@
 """An index's SQLite file. In write-ahead mode readers never wait, and a kill loses no committed change."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -37,15 +38,25 @@ _SCHEMA = [
 ]
 
 
+class _ReadOnly(sqlite3.Connection):
+    """Where the log's files cannot be made there are no locks, so a write by another user must be noticed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._modified = path, path.stat().st_mtime_ns
+        uri = f"{path.as_uri()}?immutable=1"
+        super().__init__(uri, uri=True, isolation_level=None, check_same_thread=False)
+
+    def check(self) -> None:
+        if not self._path.exists() or self._path.stat().st_mtime_ns != self._modified:
+            raise sqlite3.OperationalError("it has changed, and its folder is read-only. Open it again")
+
+
 def connect(path: Path, rules: TermRules | None = None) -> sqlite3.Connection:
     """With `rules`, an index is made if there is none."""
-    if path.is_dir() or (rules is None and not path.is_file()):
-        raise LatticeIEError(f"{path}: is no index file. `index add` makes one.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if rules:
+        path.parent.mkdir(parents=True, exist_ok=True)
     with named_errors(path):
-        database = sqlite3.connect(
-            path.resolve(), _WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
+        database = _open(path, must_exist=rules is None)
         try:
             if rules and _is_blank(database):
                 _create(database, rules)
@@ -63,7 +74,7 @@ def stored_language(path: Path) -> str | None:
     """None if an index is still to be made there, as after a kill during its first moments."""
     if not path.exists():
         return None
-    with named_errors(path), closing(sqlite3.connect(path.resolve(), _WAIT_SECONDS)) as database:
+    with named_errors(path), closing(_open(path, must_exist=True)) as database:
         if _is_blank(database):
             return None
         _check(database, path)
@@ -79,7 +90,17 @@ def transaction(database: sqlite3.Connection, *, writes: bool = False) -> Iterat
     """All reads in it see one state of the index."""
     database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
     with database:
-        yield
+        try:
+            yield
+        finally:
+            if isinstance(database, _ReadOnly):
+                database.check()
+
+
+def empty_log(database: sqlite3.Connection) -> None:
+    """Overwrite deleted pages now, and not when the last reader closes. A long read is not waited for."""
+    database.execute("PRAGMA busy_timeout = 5000")
+    database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
@@ -88,6 +109,17 @@ def named_errors(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, isal_zlib.error, msgspec.DecodeError) as error:
         raise LatticeIEError(f"{path}: cannot be used as an index: {error}.") from None
+
+
+def _open(path: Path, *, must_exist: bool) -> sqlite3.Connection:
+    if not path.is_file() and (must_exist or path.exists()):
+        raise LatticeIEError(f"{path}: is no index file. `index add` makes one.")
+    real = path.resolve()
+    if real.exists() and real.stat().st_size == 1:  # SQLite would take it for empty, and overwrite it.
+        raise LatticeIEError(f"{path}: is not an index of lattice-ie.")
+    if real.exists() and not os.access(real.parent, os.W_OK) and not Path(f"{real}-wal").exists():
+        return _ReadOnly(real)
+    return sqlite3.connect(real, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _is_blank(database: sqlite3.Connection) -> bool:

@@ -11,7 +11,7 @@ import msgspec
 
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike
-from lattice_ie.index.database import connect, named_errors, rules_of, stored_language
+from lattice_ie.index.database import connect, empty_log, named_errors, rules_of, stored_language
 from lattice_ie.index.reading import IndexInfo, Store
 from lattice_ie.index.writing import Writer
 from lattice_ie.pipeline.catalogue import Catalogue
@@ -88,6 +88,7 @@ def remove_from_index(index: PathLike, recordings: str | Iterable[str]) -> int:
         with writer.changing(purges=True):
             if missing := [name for name in names if not writer.remove(name)]:
                 raise LatticeIEError(f"{path}: has no recording {missing[0]!r}, so nothing was removed.")
+        empty_log(database)
     return len(names)
 
 

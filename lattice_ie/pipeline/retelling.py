@@ -30,18 +30,16 @@ class Reteller:
         new: dict[str, list[StoredPart]] = {}
         for part in recording.parts:
             new.setdefault(part.utterance, []).append(self._stored(part, recording.terms))
-        merged = []
+        merged, waiting = [], dict(new)
         for each in old:
             if each.name not in new or (
                 each.name not in recording.placed and _are_apart(each.parts, new[each.name])
             ):
                 merged.append(each)
-            elif each.parts == new[each.name]:
-                merged.append(each)
-                del new[each.name]
-            else:  # In its place, which is all the order that a recording with no times has.
-                merged.append(Utterance(each.name, new.pop(each.name)))
-        return merged + [Utterance(name, parts) for name, parts in new.items()]
+            elif (parts := waiting.pop(each.name, None)) is not None:
+                # In the place of the first that it replaces, which is all the order that untimed text has.
+                merged.append(each if each.parts == parts else Utterance(each.name, parts))
+        return merged + [Utterance(name, parts) for name, parts in waiting.items()]
 
     def stories(self, wholes: Sequence[tuple[RecordingInfo, list[Utterance]]]) -> list[list[StoredStory]]:
         cuts = [
