@@ -130,7 +130,7 @@ class _Spotter:
         sound = b"".join(phonetics.phones(each.token for each in wanted))
         if len(sound) < _FEWEST_PHONES or not finder.census.n_stories:
             return
-        likeness = finder.census.is_there * 0.5
+        likeness = np.where(finder.census.is_there, 0.5, 0.0)  # A small index is heard whole.
         for gram in phonetics.grams(sound):
             likeness[finder.of_key(gram).story] += 1
         heard, said = finder.hear(best_rows(likeness, _STORIES_TO_HEAR)), np.frombuffer(sound, np.uint8)

@@ -1,3 +1,4 @@
+from math import log
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -5,6 +6,7 @@ import pytest
 
 import lattice_ie
 from lattice_ie.formats.keyword_lists import read_keywords
+from tests.helpers.lattices import Arc, Lattice, kaldi_text
 
 SAMPLE = Path(__file__).parents[2] / "sample"
 KWLIST = """<kwlist language="english" version="1">
@@ -16,7 +18,7 @@ KWLIST = """<kwlist language="english" version="1">
 @pytest.fixture(scope="module")
 def bulletin(tmp_path_factory):
     path = tmp_path_factory.mktemp("keywords") / "bulletin.index"
-    lattice_ie.add_to_index(path, SAMPLE / "lattices", data=SAMPLE)
+    lattice_ie.add_to_index(path, SAMPLE / "lattices", data=SAMPLE, entities=False)
     return path
 
 
@@ -26,7 +28,7 @@ def spoken(write, tmp_path):
 
     def spoken(text):
         rows = (f"r 1 {at} 0.9 {word}\n" for at, word in enumerate(text.split()) if word != "-")
-        lattice_ie.add_to_index(tmp_path / "i", write("r.ctm", "".join(rows)), whole=True)
+        lattice_ie.add_to_index(tmp_path / "i", write("r.ctm", "".join(rows)), entities=False)
         return tmp_path / "i"
 
     return spoken
@@ -56,11 +58,16 @@ def test_a_word_that_is_said_twice_running_is_found_twice(spoken):
     assert [each.start for each in detections(spoken("a very very good day"), "very")] == [1, 2]
 
 
-def test_a_word_off_the_best_path_is_found(bulletin):
-    best, *_ = detections(bulletin, "delhi", sounds=False)
-    assert best.decision and not best.by_sound and "delhi" not in best.heard
-    assert best.posterior < 0.5 and 9.57 < best.start < best.end < 12.94
-    assert not detections(bulletin, "delhi", threshold=0.5)[0].decision
+def test_a_word_off_the_best_path_is_found(write, tmp_path):
+    arcs = [Arc(0, 1, "new"), Arc(1, 2, "work", -log(0.7)), Arc(1, 2, "york", -log(0.3)), Arc(2, 3, "today")]
+    lattice = write("lattice.txt", kaldi_text({"u": Lattice(arcs, {3: 0.0}, {0: 0, 1: 50, 2: 90, 3: 150})}))
+    lattice_ie.add_to_index(index := tmp_path / "i", lattice, entities=False)
+    (word,), (phrase,) = detections(index, "york"), detections(index, "New York")
+    assert (word.heard, word.start, word.end, word.decision) == ("work", 0.5, 0.9, True)
+    assert word.posterior == pytest.approx(0.3, abs=0.001)
+    assert (phrase.heard, phrase.start, phrase.end, phrase.by_sound) == ("new work", 0, 0.9, False)
+    assert detections(index, "work york", sounds=False) == []
+    assert not detections(index, "york", threshold=0.5)[0].decision
 
 
 def test_a_word_that_the_recogniser_lacks_is_found_by_sound(spoken):
