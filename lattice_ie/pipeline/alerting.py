@@ -104,7 +104,7 @@ class _Desk:
         output: PathLike | None,
         smtp: PathLike | None,
     ) -> None:
-        self._profiles, self._index_path, self._smtp = Path(profiles), Path(index), smtp and Path(smtp)
+        self._profiles, self._index_path, self._smtp = Path(profiles), Path(index), smtp
         self.state = Path(state or default_state(index)).resolve()
         self._outputs: list[Destination] = []
         if output is not None:
@@ -160,7 +160,8 @@ class _Desk:
         try:
             if not (paths := folder.ready(database, self.index_id, self.own_files)):
                 return
-            add_to_index(self._index_path, paths, **options | {"on_failure": failures.append})
+            options = options | {"on_failure": failures.append}
+            add_to_index(self._index_path, paths, **options)
         except (LatticeIEError, OSError) as error:
             if (
                 not self._has_added
@@ -201,7 +202,7 @@ class _Desk:
         return AlertRun(raised, outbox.n_waiting(database, self._clients.destinations), self.problems)
 
     def _read_profiles(self) -> Profiles:
-        clients = read_profiles(self._profiles, read_smtp(self._smtp) if self._smtp else None)
+        clients = read_profiles(self._profiles, read_smtp(Path(self._smtp)) if self._smtp else None)
         for own in clients.destinations.values():
             own[:0] = self._outputs
             for path in (each.path for each in own if isinstance(each, LinesFile)):

@@ -16,7 +16,7 @@ from lattice_ie.index.searching import Index
 from lattice_ie.topics.terms import Bag
 from lattice_ie.topics.tracking.tracker import Description, Tracker
 
-_MOST_PAST = 2000
+_LEAST_PAST, _MOST_PAST = 300, 2000
 
 
 class Follower:
@@ -41,8 +41,9 @@ class Follower:
         """In the stories whose numbers are over `after`."""
         if not (numbers := self._index.numbers(after=after)):
             return
-        past = np.flatnonzero(self._index.census().is_there[: after + 1])[-_MOST_PAST:]
-        tracker = Tracker([each for _, each in followed], map(self._story_bag, past.tolist()))
+        past = np.flatnonzero(self._index.census().is_there[: after + 1])[-_MOST_PAST:].tolist()
+        past += numbers[: max(_LEAST_PAST - len(past), 0)]  # With no background, nothing would stand out.
+        tracker = Tracker([each for _, each in followed], map(self._story_bag, past))
         for number in numbers:
             scores = tracker.score(self._story_bag(number)).tolist()
             for (profile, _), score in zip(followed, scores, strict=True):

@@ -59,7 +59,7 @@ class _Courier:
         self._state, self._lock, self.stop = state, threading.Lock(), threading.Event()
 
     def carry(self, destination: Destination, numbers: list[int]) -> str | None:
-        errors = []
+        errors: list[Exception] = []
         for number in numbers:
             if self.stop.is_set() or len(errors) >= _MOST_REFUSALS:
                 break

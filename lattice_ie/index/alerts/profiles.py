@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -54,7 +55,8 @@ class Profiles(msgspec.Struct):
 
 def read_profiles(path: Path, smtp: Smtp | None = None) -> Profiles:
     """`smtp` serves where the file names no mail server."""
-    text, read = read_text(path), Profiles([], {})
+    # A name is an identity, so it must not change with the editor that saved it.
+    text, read = unicodedata.normalize("NFC", read_text(path)).replace("\xa0", " "), Profiles([], {})
     if path.suffix.lower() in (".csv", ".tsv"):
         tables = list(_rows(path, text))
     else:
