@@ -10,7 +10,7 @@ SAMPLE = Path(__file__).parents[2] / "sample"
 
 @pytest.fixture(scope="session")
 def bulletin(tmp_path_factory):
-    """An index of lattices, in which "New Delhi" is not on the best path. Tests only read it."""
+    """An index of lattices, in which "Sri Lanka" is not on the best path. Tests only read it."""
     folder = tmp_path_factory.mktemp("bulletin")
     metadata = folder / "metadata.csv"
     metadata.write_text("recording,date,title.main\nbulletin,2026-10-02,Balloons\n")

@@ -2,10 +2,12 @@
 
 import json
 import math
+import re
 import uuid
 from contextlib import closing
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import lattice_ie
@@ -35,12 +37,12 @@ def names(server, request=None):
 
 def test_a_word_off_the_best_path_is_found_and_scored_by_its_count(bulletin, server, cli):
     assert cli("index", "export", bulletin, "--url", server.url).lines[0]["added"] == 1
-    assert not hits(server, {"query": {"match": {"text": "delhi"}}})
-    (hit,) = hits(server, *cli("index", "request", bulletin, "Delhi?").lines)
+    assert not hits(server, {"query": {"match": {"text": "lanka"}}})
+    (hit,) = hits(server, *cli("index", "request", bulletin, "Lanka?").lines)
     with lattice_ie.Index(bulletin) as index:
-        count = index.analyser.counts(index.story(*index.numbers()).words)["delhi"]
+        count = index.analyser.counts(index.story(*index.numbers()).words)["lanka"]
     assert 0 < count < 1
-    assert hit["_score"] == pytest.approx(math.log(2 / (count + 0.5)) * count / (count + 1.2), rel=0.02)
+    assert hit["_score"] == pytest.approx(math.log(2 / (count + 0.5)) * count / (count + 1.2), rel=0.01)
     assert hit["_source"]["date"] == "2026-10-02"
     for kind, n_hits in (("gsp", 1), ("pers", 0)):
         both = [{"term": {"entities.type": kind}}, {"term": {"entities.value": "New Delhi"}}]
@@ -116,3 +118,17 @@ def test_the_files_load_as_they_are(add_texts, server, tmp_path):
     server.ask("POST", "/_bulk?refresh", (tmp_path / "bulk.ndjson").read_bytes())
     server.ask("POST", "/_delete_by_query", json.loads((tmp_path / "stale.json").read_text()))
     assert names(server) == ["b"]
+
+
+def test_the_examples_in_the_manual(bulletin, server, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "export.md").read_text()
+    blocks, names_made = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)), {}
+    monkeypatch.chdir(tmp_path)
+    Path("news.index").symlink_to(bulletin)
+    load_into_server("news.index", server.url)
+    exec(blocks["python"], names_made)
+    assert (
+        names(server, names_made["request"]) == names(server, json.loads(blocks["json"])) == ["bulletin-001"]
+    )
+    lattice_ie.export_index("news.index", "tables")
+    assert [row[0] for row in duckdb.sql(blocks["sql"]).fetchall()] == ["bulletin-001"]
