@@ -156,8 +156,4 @@ def _feedback(finder: Finder, source: Finder, words: list[Wanted], scores: Float
     lent = sorted(shares.items(), key=lambda each: -each[1])[:_FEEDBACK_TERMS]
     # What most stories have would change no ranking, and takes longest to read.
     most = _COMMON * finder.census.n_stories + _FEW
-    return [
-        (key, share)
-        for key, share in lent
-        if finder.store.n_entries(key) < most
-    ]
+    return [(key, share) for key, share in lent if finder.store.n_entries(key) < most]
