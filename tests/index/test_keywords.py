@@ -112,6 +112,8 @@ def test_text_has_occurrences_but_no_times(write, tmp_path, caplog):
         ("KW-001 new york\nKW-007 rome\n", {"KW-001": "new york", "KW-007": "rome"}),
         ("1 new york\n2 rome\n", {"1": "new york", "2": "rome"}),
         ("\ufeffid\tkeyword\r\na\tnew  york\r\n\r\n", {"a": "new york"}),
+        ("Keyword;note;ID\nnew york;big;a\n", {"a": "new york"}),
+        ("a\tnew york\n", {"a": "new york"}),
         ("G7 summit\nG20 summit\n", {"G7 summit": "G7 summit", "G20 summit": "G20 summit"}),
         ("# places\ncovid-19 tests\ncovid-19 tests\n", {"covid-19 tests": "covid-19 tests"}),
     ],
