@@ -131,12 +131,15 @@ class Finder:
         stories = best_rows(self.likeness_by_story(wanted), _STORIES_TO_HEAR)
         return self.heard_in(self.hear(stories), wanted) if len(stories) else NOWHERE
 
-    def _spelt(self, wanted: Wanted) -> Occurrences:
+    def runs_for(self, wanted: Wanted) -> list[tuple[str, ...]]:
         """`ibm` is also `i b m`, and `percent` is also `per cent`."""
         runs = set(self._analyser.runs_of.get(wanted.token, ()))
         if wanted.may_be_spelt and 1 < len(wanted.token) <= _LONGEST_ACRONYM:
             runs.add(tuple(wanted.token))
-        return united([self.of_key(wanted.key), *map(self._run, sorted(runs))])
+        return sorted(runs)
+
+    def _spelt(self, wanted: Wanted) -> Occurrences:
+        return united([self.of_key(wanted.key), *map(self._run, self.runs_for(wanted))])
 
     def _run(self, tokens: tuple[str, ...]) -> Occurrences:
         found = self.of_key(self._analyser.key(tokens[0]))

@@ -70,7 +70,7 @@ def _counted(
     stories, counts = np.empty(len(found.place), np.int64), np.empty(len(found.place))
     size = _count_by_story(found.place, found.weight, stories, counts)
     stories, counts = stories[:size], counts[:size]
-    worth = share * float(np.log((census.n_stories + 1) / (np.minimum(counts, 1.0).sum() + 0.5)))
+    worth = share * census.rarity(counts)
     scores[stories] += worth * _saturated(counts, census, stories)
     return Clue(word, how, worth, found)
 

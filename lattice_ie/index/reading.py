@@ -42,6 +42,10 @@ class Census(NamedTuple):
     n_stories: int
     mean_length: float
 
+    def rarity(self, counts: Floats) -> float:
+        """The inverse document frequency of what has these expected counts in its stories."""
+        return float(np.log((self.n_stories + 1) / (np.minimum(counts, 1.0).sum() + 0.5)))
+
 
 class Store:
     """Threads may share one. They take turns, so give each its own to search in parallel."""

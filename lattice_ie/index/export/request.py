@@ -11,7 +11,7 @@ from lattice_ie.index.reading import Store
 
 PIVOT = 1.2
 """The count that earns half of a word's worth."""
-_MOST_WORDS, _LONGEST_ACRONYM = 250, 5  # A server takes 1,024 clauses.
+_MOST_WORDS = 250  # A server takes 1,024 clauses.
 
 
 def request_for(store: Store, text: str, top: int) -> Json:
@@ -26,14 +26,10 @@ def request_for(store: Store, text: str, top: int) -> Json:
 
 
 def _clauses(finder: Finder, word: Wanted, times: int) -> list[Json]:
-    census, n_holding = finder.census, finder.by_story(finder.spelt(word)).clip(max=1).sum()
-    worth = round(times * float(np.log((census.n_stories + 1) / (n_holding + 0.5))), 4)
+    worth = round(times * finder.census.rarity(finder.by_story(finder.spelt(word))), 4)
     count = {"field": f"terms.{feature(word.key)}", "saturation": {"pivot": PIVOT}, "boost": worth}
     # Counts know nothing of order, so `i b m` and `per cent` are sought in the best path.
-    runs = set(finder.store.analyser.runs_of.get(word.token, ()))
-    if word.may_be_spelt and 1 < len(word.token) <= _LONGEST_ACRONYM:
-        runs.add(tuple(word.token))
-    phrases = [{"match_phrase": {"text.words": " ".join(run)}} for run in sorted(runs)]
+    phrases = [{"match_phrase": {"text.words": " ".join(run)}} for run in finder.runs_for(word)]
     return [
         {"rank_feature": count},
         *({"constant_score": {"filter": each, "boost": round(worth / (1 + PIVOT), 4)}} for each in phrases),
