@@ -9,6 +9,7 @@ that the reference labels. With --indexes, the indexes are kept there and used a
 import argparse
 import json
 import logging
+import random
 import tempfile
 from pathlib import Path
 
@@ -30,10 +31,21 @@ def write_reference(data: Path, stm: Path) -> list[str]:
     return sorted(names)
 
 
+def unsaid_names(stm: Path) -> list[str]:
+    """From the grammar's lists, with no word that the reference has."""
+    said, lists = set(stm.read_text().split()), Path(__file__).parent.parent / "grammars" / "en" / "lists"
+    lines = (
+        line for kind in ("pers", "org", "gsp") for line in (lists / f"{kind}.tsv").read_text().splitlines()
+    )
+    names = {line.split("\t")[0].lower() for line in lines if line[:1].isalpha()}
+    return random.Random(0).sample(sorted(name for name in names if said.isdisjoint(name.split())), 300)
+
+
 def measure(data: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     names = write_reference(data, stm := folder / "reference.stm")
-    print("| Index | Sounds | ATWV | MTWV | Hits | False alarms |\n|---|---|---|---|---|---|")
+    print("| Index | Sounds | ATWV | MTWV | Hits | False alarms | Unsaid names with a yes |")
+    print("|---" * 7 + "|")
     for metadata in (None, data / "metadata.jsonl"):
         for source in ("1best.ctm", "lattices"):
             label = source + ("+metadata" if metadata else "")
@@ -42,7 +54,9 @@ def measure(data: Path, folder: Path) -> None:
             for sounds in (False, True):
                 report = lattice_ie.score_keywords(lattice_ie.find_keywords(index, names, sounds=sounds), stm)
                 figures = f"{report.atwv:.3f} | {report.mtwv:.3f} | {report.hits} | {report.false_alarms}"
-                print(f"| {label} | {'yes' if sounds else 'no'} | {figures} |", flush=True)
+                unsaid = lattice_ie.find_keywords(index, unsaid_names(stm), sounds=sounds)
+                wrong = sum(any(each.decision for each in found.detections) for found in unsaid)
+                print(f"| {label} | {'yes' if sounds else 'no'} | {figures} | {wrong} |", flush=True)
     print(f"{report.keywords} keywords, {report.targets} occurrences, {report.duration:.0f} s")
 
 

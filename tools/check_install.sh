@@ -20,6 +20,9 @@ for source in lattice_ie-*.whl "git+file://$checkout"; do
     for language in de fr pt; do
         venv/bin/lattice-ie extract sample/lattices/bulletin-1.slf.gz --language "$language" -o other.jsonl
     done
-    echo "extract and explain work when installed from $source"
+    venv/bin/lattice-ie index add news.index sample/lattices --data sample -o added.jsonl
+    venv/bin/lattice-ie search news.index '"new delhi"' -o hits.jsonl
+    grep -q '"recording":"bulletin"' hits.jsonl
+    echo "extract, explain, index and search work when installed from $source"
     venv/bin/pip uninstall --quiet -y lattice-ie
 done

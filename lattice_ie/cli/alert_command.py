@@ -31,14 +31,8 @@ def add_parsers(commands: Any) -> None:
         "--settle", type=float, default=3.0, metavar="SECONDS", help="for which a file must rest (default: 3)"
     )
     parser.add_argument("--audio", action="append", default=[], metavar="PATH", help="as in `index add`")
-    add_telling(parser)
-    _drop(parser, "inputs")
     parser.set_defaults(run=_alerts, inputs=[])
-
-
-def _drop(parser: Any, name: str) -> None:
-    """argparse has no public way to take an argument back."""
-    parser._positionals._remove_action(next(each for each in parser._actions if each.dest == name))
+    add_telling(parser)
 
 
 def _alerts(call: Namespace, console: Console) -> int:

@@ -28,9 +28,11 @@ def add_all(parser: argparse.ArgumentParser) -> None:
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs", nargs="+", metavar="INPUT", help="a file, a folder, ark:FILE, scp:FILE, or - for a pipe"
-    )
+    """A command that gets its inputs in another way sets a default for them first."""
+    if parser.get_default("inputs") is None:
+        parser.add_argument(
+            "inputs", nargs="+", metavar="INPUT", help="a file, a folder, ark:FILE, scp:FILE, or - for a pipe"
+        )
     group = parser.add_argument_group("reading", "By default these follow the file and the files beside it.")
     group.add_argument("--from", dest="input_format", metavar="FORMAT", help="the inputs' format")
     group.add_argument("--words", metavar="FILE", help="the words.txt of lattices that hold word ids")

@@ -19,10 +19,11 @@ from lattice_ie.index.searching import Index
 from lattice_ie.scoring.keywords import BETA, LONGEST_PAUSE
 from lattice_ie.text.keys import match_key, split_words
 
-_REMEMBERED_STORIES, _STORIES_TO_HEAR, _FEWEST_PHONES, _LONGEST_ACRONYM = 500, 300, 3, 5
+_REMEMBERED_STORIES, _STORIES_TO_HEAR, _FEWEST_PHONES = 500, 300, 3
 _TOUCHING, _FAINTEST, _SHORTEST_ARCHIVE = 0.05, 1e-4, 3600.0
 # These were chosen on the entity development set.
 _FOUND = 0.02  # The expected count under which a keyword is sought by its sound.
+_LOWEST_YES = 0.1
 _SOUND_MIDDLE, _SOUND_SHARE, _SOUND_SLOPE, _SOUND_REACH = 9.0, 0.35, 1.5, 8.0
 
 
@@ -43,7 +44,7 @@ def find_keywords(
 ) -> Iterator[FoundKeyword]:
     """Every occurrence of each keyword. `keywords` is a file, a dict of ids and words, or a list of words.
 
-    `threshold` is the lowest posterior of a yes. By default each keyword has the one that is best for ATWV.
+    `threshold` is the lowest posterior of a yes. By default each keyword has one that suits ATWV.
     """
     if threshold is not None and not 0 < threshold < 1:
         raise LatticeIEError(f"--threshold must lie between 0 and 1, but is {threshold:g}.")
@@ -71,7 +72,7 @@ class _Spotter:
         wanted = finder.wanted(text)
         stories = [np.unique(finder.spelt(each).story) for each in wanted]
         exact = [token for word in split_words(text) for token in self._exact_tokens(word)]
-        forms = [self._forms(*each) for each in zip(exact, wanted, strict=True)]
+        forms = [self._forms(finder, *each) for each in zip(exact, wanted, strict=True)]
         found = defaultdict[int, list[_Stretch]](list)
         for number in reduce(np.intersect1d, stories).tolist() if wanted else ():
             found[number] = self._spelt(number, forms)
@@ -90,11 +91,9 @@ class _Spotter:
         tokens = self._analyser.tokens(word)
         return [*tokens[:-1], tokens[-1] + "'s"] if tokens and match_key(word).endswith("'s") else tokens
 
-    def _forms(self, exact: str, wanted: Wanted) -> set[tuple[str, ...]]:
+    def _forms(self, finder: Finder, exact: str, wanted: Wanted) -> set[tuple[str, ...]]:
         """The runs of tokens that it may be written as."""
-        runs = {(wanted.token,), *self._analyser.runs_of.get(wanted.token, ())}
-        if wanted.may_be_spelt and len(wanted.token) <= _LONGEST_ACRONYM:
-            runs.add(tuple(wanted.token))
+        runs = {(wanted.token,), *finder.runs_for(wanted)}
         return {(*run[:-1], run[-1] + exact.removeprefix(wanted.token)) for run in runs}
 
     def _timed_tokens(self, number: int) -> dict[str, list[_Stretch]]:
@@ -142,9 +141,12 @@ class _Spotter:
             yield number, _Stretch(slot, slot + size, None, None, weight, by_sound=True)
 
     def _best_threshold(self, expected_count: float) -> float:
-        """Where what a hit gains equals what a false alarm costs."""
+        """Where what a hit gains equals what a false alarm costs.
+
+        That alone would give a keyword that was never said a yes at its likeliest place, so there is a floor.
+        """
         count = max(expected_count, _FAINTEST)
-        return min(BETA * count / (self._seconds + (BETA - 1) * count), 0.9)
+        return min(max(BETA * count / (self._seconds + (BETA - 1) * count), _LOWEST_YES), 0.9)
 
     def _detection(self, number: int, stretch: _Stretch, threshold: float) -> Detection:
         layout = self._index.layout(number)

@@ -53,6 +53,7 @@ class Index(Store):
         """The best hits first. docs/search.md describes the arguments."""
         if top < 1 or unit not in ("auto", "stories", "windows"):
             raise LatticeIEError("--top must be 1 or more, and --unit one of auto, stories and windows.")
+        query = query.encode(errors="replace").decode()  # A shell may pass bytes that are no UTF-8.
         with self.snapshot():
             scores, clues = self.scores(query, plain=plain, feedback=feedback, sounds=sounds)
             numbers = best_rows(scores, top)

@@ -117,3 +117,13 @@ def test_the_documented_example_finds_what_the_best_path_lost(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "index.md").read_text(), re.DOTALL)[1])
     assert capsys.readouterr().out.startswith("bulletin-001 ")
+
+
+def test_an_index_of_format_1_opens_and_grows(tmp_path, write):
+    path = shutil.copy(Path(__file__).with_name("format-1.index"), tmp_path)
+    assert found(path, '"floods in Mombasa" date:2024-03 entity.time:today') == ["s1"]
+    lattice_ie.add_to_index(path, write("later.ctm", "news 1 5 1 rescue\n"), entities=False)
+    with lattice_ie.Index(path) as index:
+        assert [hit.snippet for hit in index.search("flood AND rescue")] == [
+            "flood in mum bassa today rescue"
+        ]

@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
-
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.index.export.documents import Json, feature
 from lattice_ie.index.finding import Finder, Wanted
