@@ -41,14 +41,11 @@ def add_parsers(commands: Any) -> Any:
 
     search = add_command(commands, "search", "search an index")
     search.add_argument("index", metavar="INDEX", help=INDEX_HELP)
-    asked = search.add_mutually_exclusive_group(required=True)
-    asked.add_argument(
-        "query",
-        nargs="?",
-        metavar="QUERY",
-        help='words, "phrases", AND, OR, NOT, and entity: topic: speaker: date:',
+    query = search.add_argument(
+        "query", metavar="[QUERY]", help='words, "phrases", AND, OR, NOT, and entity: topic: speaker: date:'
     )
-    asked.add_argument("--queries", metavar="TSV", help="lines of id<TAB>text, read as plain text")
+    query.required = False  # With nargs="?", argparse would not take it after an option.
+    search.add_argument("--queries", metavar="TSV", help="lines of id<TAB>text, read as plain text")
     search.add_argument(
         "--top", type=int, metavar="N", help="the most hits for a query (default: 10, or 1000 for trec)"
     )
@@ -77,9 +74,10 @@ def add_parsers(commands: Any) -> Any:
 
 
 def _add(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.results import exit_status, guard_inputs, write_results
+    from lattice_ie.cli.results import exit_status, write_results
 
-    guard_inputs(call.output, [call.index])
+    if call.output and call.output.resolve() == Path(call.index).resolve():
+        raise lattice_ie.LatticeIEError(f"{call.output}: is the index, and -o would overwrite it.")
     totals = lattice_ie.add_to_index(
         call.index, call.inputs, audio=call.audio, **telling_options(call, console)
     )
@@ -106,6 +104,8 @@ def _info(call: Namespace, console: Console) -> int:
 def _search(call: Namespace, console: Console) -> int:
     from lattice_ie.cli.results import guard_inputs, write_results
 
+    if (call.query is None) == (call.queries is None):
+        raise lattice_ie.LatticeIEError("Give either a QUERY or --queries.")
     guard_inputs(call.output, [call.index, call.queries, call.parallel])
     is_trec, queries = (
         call.format == "trec",

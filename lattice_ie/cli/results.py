@@ -27,7 +27,10 @@ def guard_inputs(output: Path | None, inputs: Iterable[str | None], takes_folder
     if not output or not output.is_file() or not output.stat().st_size:
         return
     with output.open("rb") as file:
-        is_older_result = file.read(13).startswith(_OLDER_RESULTS)
+        beginning = file.read(16)
+    if beginning == b"SQLite format 3\0":
+        raise LatticeIEError(f"{output}: is an index or another database, and -o would overwrite it.")
+    is_older_result = beginning.startswith(_OLDER_RESULTS)
     for path in (Path(re.sub(r"^[a-z,]*(ark|scp)[a-z,]*:", "", each)).resolve() for each in inputs if each):
         if path == output.resolve() or (output.resolve().is_relative_to(path) and not is_older_result):
             raise LatticeIEError(f"{output}: is among the inputs, and -o would overwrite it.")

@@ -32,6 +32,8 @@ class Context:
         """So lattices may come without LM scores."""
         self.adds_words = False
         """So a word table that is written with the lattices may grow."""
+        self.reads_titles = False
+        """So a text document begins with its title."""
         self.vocabulary = Vocabulary()
         self.spellings = Spellings()
         self.data = None if options.data is None else DataFolder(Path(options.data))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -25,6 +26,13 @@ _ODD_SPACE = "has a no-break or other unusual space in its key. Part the words w
 class Document(msgspec.Struct):
     id: str | int
     text: str
+    title: Any = None
+    date: Any = None
+
+    def with_title(self) -> "Document":
+        if not isinstance(self.title, str) or self.text.startswith(title := self.title.strip()):
+            return self
+        return msgspec.structs.replace(self, text=f"{title} . {self.text}")
 
 
 def draft_of(documents: list[Document], source: str, vocabulary: Vocabulary) -> Draft:
@@ -32,7 +40,8 @@ def draft_of(documents: list[Document], source: str, vocabulary: Vocabulary) -> 
     words = vocabulary.add([word for text, _ in texts for word in text])
     lengths = [len(text) for text, _ in texts]
     draft = draft_of_words([str(each.id) for each in documents], lengths, words, source, vocabulary)
-    for header, text in zip(draft.headers, texts, strict=True):
+    for header, text, document in zip(draft.headers, texts, documents, strict=True):
+        header.date = str(document.date) if document.date else None
         punctuate(header, *text)
     return draft
 
@@ -66,6 +75,7 @@ def read_documents(stream: Stream, context: Context) -> Iterator[Outcome]:
                     documents.append(decode(decoder, line))
             except ValueError as error:
                 yield InputError(stream.name, f'line {number} is not {{"id", "text"}}: {error}.')
+        documents = [each.with_title() for each in documents] if context.reads_titles else documents
         batch, failures = context.build(draft_of(documents, stream.name, context.vocabulary), {})
         yield from failures
         yield batch

@@ -116,6 +116,10 @@ class Analyser:
                 (field, name, slot, each.confidence) for field in fields for name in (each.text, each.value)
             ]
         weights: dict[tuple[str, int], float] = {}
+        if not story.text.isupper():  # Then "WHO" is not only "who".
+            for word in (word for word in story.words.best if word.text.isupper()):
+                if token := self.normaliser.acronym(word.text):
+                    weights[self.key(token), int(slots[word.first])] = word.posterior
         for field, name, slot, weight in found:
             place = self.name_key(field, name), int(slot)
             weights[place] = max(weights.get(place, 0.0), weight)

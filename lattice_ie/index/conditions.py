@@ -9,7 +9,7 @@ from lattice_ie.index.postings import Occurrences
 from lattice_ie.index.query import Clause, Dates, Filter, Group, Not, Phrase, Text
 from lattice_ie.jit import Bools
 
-# A doubtful word is enough to find a story, but not to rule it out.
+# A doubtful word or a like sound is enough to find a story, but not to rule it out.
 _PRESENT, _SURE = 0.1, 0.5
 
 
@@ -50,7 +50,7 @@ def telling(words: list[Wanted]) -> list[Wanted]:
 def _holds(clause: Clause, finder: Finder, least: float) -> Bools:
     census = finder.census
     if isinstance(clause, Not):
-        return ~_holds(clause.clause, finder, _PRESENT + _SURE - least)
+        return ~_holds(clause.clause, finder, _SURE if least < _SURE else _PRESENT)
     if isinstance(clause, Group):
         parts = [each for each in clause.clauses if not isinstance(each, Text)]
         is_loose = clause.operator == "WITH" and not needs_words(clause)
@@ -67,8 +67,8 @@ def _holds(clause: Clause, finder: Finder, least: float) -> Bools:
             else finder.of_key(finder.store.analyser.name_key(*clause)).story
         ] = True
         return mask
-    words = finder.wanted(clause.text)
+    words, by_sound = finder.wanted(clause.text), least < _SURE
     if isinstance(clause, Phrase) or len(clause.text.split()) == 1:  # "covid-19" is one word to its writer.
-        return finder.by_story(finder.phrase(words)) >= least
-    masks = [finder.by_story(finder.anywhere(each)) >= least for each in telling(words)]
+        return finder.by_story(finder.phrase(words, by_sound=by_sound)) >= least
+    masks = [finder.by_story(finder.anywhere(each, by_sound=by_sound)) >= least for each in telling(words)]
     return np.asarray(np.logical_or.reduce([np.zeros(len(census.day), bool), *masks]))

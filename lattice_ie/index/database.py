@@ -16,11 +16,14 @@ FORMAT_VERSION = 1
 _APPLICATION = 0x4C617449
 _WAIT_SECONDS = 600  # For another writer's commit.
 _SCHEMA = [
-    "CREATE TABLE settings (rules BLOB NOT NULL, id TEXT NOT NULL, changes INTEGER NOT NULL)",
+    "CREATE TABLE settings (rules BLOB NOT NULL)",
+    # Each has a random name, so that a copy that is put back is not taken for what it replaced.
+    "CREATE TABLE commits (id INTEGER PRIMARY KEY, name TEXT UNIQUE DEFAULT (lower(hex(randomblob(16)))))",
     """CREATE TABLE recordings (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, day INTEGER, seconds REAL, info BLOB NOT NULL)""",
     """CREATE TABLE utterances (
-        id INTEGER PRIMARY KEY, recording INTEGER NOT NULL, name TEXT NOT NULL, parts BLOB NOT NULL)""",
+        id INTEGER PRIMARY KEY, recording INTEGER NOT NULL, name TEXT NOT NULL,
+        is_placed INTEGER NOT NULL, parts BLOB NOT NULL)""",
     "CREATE INDEX utterances_by_recording ON utterances (recording)",
     # A number is never used again, so that the postings of a story that is gone can wait to be purged.
     """CREATE TABLE stories (
@@ -132,9 +135,8 @@ def _create(database: sqlite3.Connection, rules: TermRules) -> None:
         if _is_blank(database):  # Another writer may have been first.
             for statement in _SCHEMA:
                 database.execute(statement)
-            database.execute(
-                "INSERT INTO settings VALUES (?, lower(hex(randomblob(16))), 0)", [msgspec.json.encode(rules)]
-            )
+            database.execute("INSERT INTO settings VALUES (?)", [msgspec.json.encode(rules)])
+            database.execute("INSERT INTO commits DEFAULT VALUES")
             database.execute(f"PRAGMA application_id = {_APPLICATION}")
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 

@@ -9,12 +9,15 @@ import numpy as np
 from lattice_ie.index import postings
 from lattice_ie.index.analysis import STOPPED
 from lattice_ie.index.postings import Occurrences
+from lattice_ie.index.query import OPERATORS
 from lattice_ie.index.reading import Store
 from lattice_ie.index.sound_search import Heard
 from lattice_ie.jit import Floats, Longs
 from lattice_ie.text.keys import split_words
 
 NOWHERE = postings.occurrences_of(np.empty(0, np.int64))
+CLOSE_SOUND = 0.7
+"""A match by sound must weigh this much to find a story by itself."""
 _LONGEST_ACRONYM, _FEWEST_PHONES, _STORIES_TO_HEAR = 5, 4, 100
 _SOUND_MIDDLE, _SOUND_SHARE, _SOUND_SLOPE = 4.5, 0.35, 1.3
 
@@ -68,31 +71,31 @@ class Finder:
         )
 
     def wanted(self, text: str) -> list[Wanted]:
-        analyser, is_headline = self._analyser, text.isupper() and len(text.split()) > 2
-        return [
-            Wanted(
-                token,
-                analyser.key(token),
-                (word.isupper() and not is_headline) or not analyser.phonetics.is_in_lexicon(token),
-            )
-            for word in split_words(text)
-            for token in analyser.tokens(word)
-        ]
+        analyser, words, found = self._analyser, split_words(text), []
+        for word in words:
+            is_acronym = word.isupper() and not (text.isupper() and len(words) > 2)
+            stands_out = is_acronym and word not in OPERATORS and (len(words) == 1 or not text.isupper())
+            if stands_out and (token := analyser.normaliser.acronym(word)):
+                found.append(Wanted(word.lower(), analyser.key(token), True))
+                continue
+            for token in analyser.tokens(word):
+                may_be_spelt = is_acronym or not analyser.phonetics.is_in_lexicon(token)
+                found.append(Wanted(token, analyser.key(token), may_be_spelt))
+        return found
 
     def by_story(self, found: Occurrences) -> Floats:
         """Expected counts."""
         return np.bincount(found.story, found.weight, len(self.census.length)).astype(float, copy=False)
 
-    def anywhere(self, wanted: Wanted) -> Occurrences:
+    def anywhere(self, wanted: Wanted, *, by_sound: bool = True) -> Occurrences:
         """As spelt; and by its sound if a recogniser is unlikely to have it."""
-        return (
-            united([self.spelt(wanted), self.sounding(wanted)])
-            if self.is_unheard_of(wanted)
-            else self.spelt(wanted)
-        )
+        if by_sound and self.is_unheard_of(wanted):
+            return united([self.spelt(wanted), self.sounding(wanted)])
+        return self.spelt(wanted)
 
-    def phrase(self, words: Sequence[Wanted]) -> Occurrences:
-        return reduce(followed_by, map(self.anywhere, words)) if words else NOWHERE
+    def phrase(self, words: Sequence[Wanted], *, by_sound: bool = True) -> Occurrences:
+        places = (self.anywhere(each, by_sound=by_sound) for each in words)
+        return reduce(followed_by, places) if words else NOWHERE
 
     def is_unheard_of(self, wanted: Wanted) -> bool:
         return self.hears and not wanted.is_stop_word and self.spelt(wanted).weight.sum() < 0.5
@@ -129,11 +132,12 @@ class Finder:
 
     def _sounding(self, wanted: Wanted) -> Occurrences:
         stories = best_rows(self.likeness_by_story(wanted), _STORIES_TO_HEAR)
-        return self.heard_in(self.hear(stories), wanted) if len(stories) else NOWHERE
+        found = self.heard_in(self.hear(stories), wanted) if len(stories) else NOWHERE
+        return found.only(found.weight >= CLOSE_SOUND)
 
     def runs_for(self, wanted: Wanted) -> list[tuple[str, ...]]:
         """`ibm` is also `i b m`, and `percent` is also `per cent`."""
-        runs = set(self._analyser.runs_of.get(wanted.token, ()))
+        runs = set(() if wanted.is_stop_word else self._analyser.runs_of.get(wanted.token, ()))
         if wanted.may_be_spelt and 1 < len(wanted.token) <= _LONGEST_ACRONYM:
             runs.add(tuple(wanted.token))
         return sorted(runs)

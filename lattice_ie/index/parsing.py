@@ -5,7 +5,7 @@ import re
 from datetime import date
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.index.query import Clause, Dates, Filter, Group, Not, Phrase, Text
+from lattice_ie.index.query import OPERATORS, Clause, Dates, Filter, Group, Not, Phrase, Text
 from lattice_ie.text.dates import parse_day
 
 MOST_NESTING = 20
@@ -15,7 +15,6 @@ _TOKEN = re.compile(
     | {_QUOTED.format("phrase")} | [()] | [^\s()"\u201c\u201d\u201e]+""",
     re.VERBOSE,
 )
-_OPERATORS = ("AND", "OR", "NOT")
 _Item = Clause | str
 
 
@@ -35,7 +34,7 @@ def parse(query: str) -> Clause:
         elif token[0] == ")":
             _close(levels)
         elif _has_words(token[0]):
-            levels[-1].append(token[0] if token[0] in _OPERATORS else Text(token[0]))
+            levels[-1].append(token[0] if token[0] in OPERATORS else Text(token[0]))
     while len(levels) > 1:
         _close(levels)
     return _joined(levels[0])

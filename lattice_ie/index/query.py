@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+OPERATORS = ("AND", "OR", "NOT")
+
 
 class Text(NamedTuple):
     """Words side by side. A story needs one of them, and ranks higher with more."""

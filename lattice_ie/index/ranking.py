@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lattice_ie.index.conditions import telling
-from lattice_ie.index.finding import NOWHERE, Finder, Wanted, best_rows, united
+from lattice_ie.index.finding import CLOSE_SOUND, NOWHERE, Finder, Wanted, best_rows, united
 from lattice_ie.index.hits import How
 from lattice_ie.index.postings import SLOT_BITS, Occurrences
 from lattice_ie.index.reading import Census
@@ -21,7 +21,6 @@ from lattice_ie.jit import Bools, Floats, Longs, kernel
 _SATURATION, _BY_LENGTH = 1.0, 0.75
 _CANDIDATES, _RARE, _LIKENESS = 40, 3.0, 0.6
 _COMMON, _FEW = 0.4, 1000  # Entries for each story, and besides.
-_FAINTEST_SOUND = 0.3  # That finds a story by itself.
 _SENTENCE, _LEAD = 16, 20  # Slots.
 # Beside the 1 of BM25. They were fitted on half of each collection in docs/figures.md.
 _WEIGHTS = {"word": 0.75, "unheard": 0.85, "lead": 0.3, "pair": 0.95, "phrase": 0.75, "sentence": 0.65}
@@ -51,7 +50,7 @@ def rank(
     for name, values in _close_look(finder, runs, clues, candidates, heard):
         scores[candidates] += _WEIGHTS[name] * values
     for clue in heard:
-        is_match[clue.found.story[clue.found.weight >= _FAINTEST_SOUND]] = True
+        is_match[clue.found.story[clue.found.weight >= CLOSE_SOUND]] = True
     scores *= is_match
     shares = _feedback(finder, source, words, scores) if source else []
     lent = [

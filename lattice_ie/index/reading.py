@@ -52,11 +52,11 @@ class Store:
 
     def __init__(self, path: PathLike) -> None:
         self.path, self._lock = Path(path), threading.RLock()
-        self._database, self._census = connect(self.path), dict[int, Census]()
+        self._database, self._census = connect(self.path), dict[str, Census]()
         self.counts = lru_cache(5000)(lambda number: self.analyser.counts(self.story(number).words))
         with self.snapshot() as database:
             self.analyser = Analyser(rules_of(database))
-            self.id: str = database.execute("SELECT id FROM settings").fetchone()[0]
+            self.id: str = database.execute("SELECT name FROM commits ORDER BY id LIMIT 1").fetchone()[0]
             """Chosen at random when the index was made. Story numbers mean nothing under another."""
 
     def close(self) -> None:
@@ -92,9 +92,18 @@ class Store:
             size,
         )
 
+    def last_commit(self) -> str:
+        with self.snapshot() as database:
+            return str(database.execute("SELECT name FROM commits ORDER BY id DESC LIMIT 1").fetchone()[0])
+
+    def has_commit(self, name: str) -> bool:
+        """If so, the story numbers of that time still mean what they did."""
+        with self.snapshot() as database:
+            return database.execute("SELECT 1 FROM commits WHERE name = ?", [name]).fetchone() is not None
+
     def census(self) -> Census:
         with self.snapshot() as database:
-            (changes,) = database.execute("SELECT changes FROM settings").fetchone()
+            changes = self.last_commit()
             if changes not in self._census:
                 self._census = {changes: _census_of(database)}
             return self._census[changes]

@@ -22,6 +22,8 @@ _PURGED_AT = 0.1  # Of the stories, when so many have been replaced.
 
 class Utterance(NamedTuple):
     name: str
+    is_placed: bool
+    """A data folder or a manifest gave its times, so it is not a whole channel's transcript."""
     parts: list[StoredPart]
     row: int | None = None
     """Where it is stored, if it is."""
@@ -40,7 +42,7 @@ class Writer:
             yield
             postings.append(database, self._new_postings())
             if database.total_changes > before:
-                database.execute("UPDATE settings SET changes = changes + 1")
+                database.execute("INSERT INTO commits DEFAULT VALUES")
                 gone, kept = database.execute(
                     "SELECT (SELECT count(*) FROM gone), count(*) FROM stories"
                 ).fetchone()
@@ -53,10 +55,11 @@ class Writer:
         if row is None:
             return RecordingInfo(name), []
         rows = self._database.execute(
-            "SELECT name, parts, id FROM utterances WHERE recording = ? ORDER BY id", row[:1]
+            "SELECT name, is_placed, parts, id FROM utterances WHERE recording = ? ORDER BY id", row[:1]
         )
         return unpacked(row[1], RecordingInfo), [
-            Utterance(each, unpacked(parts, list[StoredPart]), at) for each, parts, at in rows
+            Utterance(each, bool(is_placed), unpacked(parts, list[StoredPart]), at)
+            for each, is_placed, parts, at in rows
         ]
 
     def put(
@@ -93,8 +96,12 @@ class Writer:
             "DELETE FROM utterances WHERE id = ?",
             [[row] for row in stored - {each.row for each in utterances}],
         )
-        rows = [(recording, each.name, packed(each.parts)) for each in utterances if each.row is None]
-        database.executemany("INSERT INTO utterances (recording, name, parts) VALUES (?, ?, ?)", rows)
+        rows = [
+            (recording, each.name, each.is_placed, packed(each.parts))
+            for each in utterances
+            if each.row is None
+        ]
+        database.executemany("INSERT INTO utterances VALUES (NULL, ?, ?, ?, ?)", rows)
         self._drop(old[digest] for digest in old.keys() - digests)
         for place, (digest, story) in enumerate(zip(digests, stories, strict=True)):
             if digest in old:

@@ -126,6 +126,8 @@ class Header(msgspec.Struct, gc=False):
     """Those of them that end a sentence."""
     language: str | None = None
     """If the file states it."""
+    date: str | None = None
+    """A text document's, as it is written."""
 
     scale_with_lm: float | None = None
     """Of a lattice that has no LM scores: the acoustic scale that suits it once it has them."""

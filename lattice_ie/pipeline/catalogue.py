@@ -52,14 +52,18 @@ class Catalogue:
             files = sorted(path.rglob("*")) if path.is_dir() else [path]
             self._audio |= {each.stem: each for each in files if each.suffix.lower() in AUDIO_TYPES}
 
-    def updated(self, info: RecordingInfo) -> RecordingInfo:
-        """What is not given again stays as it was."""
+    def updated(self, info: RecordingInfo, date: str | None) -> RecordingInfo:
+        """What is not given again stays as it was. `date` is a document's own."""
         info, keys = msgspec.structs.replace(info), self._metadata.keys_named(info.recording)
-        if keys:
-            info.metadata = {
-                column: value for key in keys for column, value in self._metadata.fields[key].items()
-            }
-            info.date = next((self._dates[key] for key in keys if key in self._dates), None)
+        for key in keys:
+            info.metadata = info.metadata | self._metadata.fields[key]
+        if listed := [self._dates[key] for key in keys if key in self._dates]:
+            info.date = listed[0]
+        elif date:
+            try:
+                info.date = parse_day(date).isoformat()
+            except ValueError as error:
+                raise LatticeIEError(f"the date {error}.") from None
         if info.recording in self._audio:
             info.audio = str(self._audio[info.recording].resolve())
         if spans := self._boundaries.spans.get(info.recording):

@@ -12,6 +12,7 @@ import msgspec
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.index.database import connect, empty_log, named_errors, rules_of, stored_language
+from lattice_ie.index.merging import merged
 from lattice_ie.index.reading import IndexInfo, Store
 from lattice_ie.index.writing import Writer
 from lattice_ie.pipeline.catalogue import Catalogue
@@ -117,13 +118,22 @@ def _in_commits(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
 def _put(
     writer: Writer, reteller: Reteller, catalogue: Catalogue, recordings: list[Recording], totals: Added
 ) -> list[InputError]:
-    stored = [writer.recording(each.name) for each in recordings]
-    wholes = [
-        (catalogue.updated(info), reteller.merged(old, recording))
-        for recording, (info, old) in zip(recordings, stored, strict=True)
-    ]
-    failures = []
-    for (info, utterances), stories, (_, old) in zip(wholes, reteller.stories(wholes), stored, strict=True):
+    wholes, stored, failures = [], [], []
+    for recording in recordings:
+        info, old = writer.recording(recording.name)
+        try:
+            wholes.append(
+                (
+                    catalogue.updated(info, recording.utterances[0][0].date),
+                    merged(old, reteller.utterances(recording)),
+                )
+            )
+            stored.append(old)
+        except LatticeIEError as error:
+            failures.append(InputError(recording.name, str(error)))
+    for (info, utterances), stories, old in zip(
+        wholes, reteller.stories(wholes) if wholes else [], stored, strict=True
+    ):
         try:
             has_changed = writer.put(info, utterances, stories)
         except LatticeIEError as error:

@@ -97,9 +97,7 @@ class Listener:
         context = self._reader.context
         found = run_stage(self._stage, self._reader, jobs, on_failure, on_progress, aligns=False)
         whole = after_whole_recordings(found, lambda each: recording_of(each.header, context), self._finish)
-        if self._for_index:
-            return (each.recording for each in whole if each.recording)
-        return _once_each(whole, on_failure)
+        return _once_each(whole, on_failure, self._for_index)
 
     def _stage(self, batch: LatticeBatch) -> list[_Utterance | InputError | None]:
         utterances: list[_Utterance] = []
@@ -150,7 +148,7 @@ class Listener:
         for recording in recordings:
             first, parts = recording[0], [part for each in recording for part in each.parts]
             first.recording = Recording(first.header.recording or first.header.id, parts, first.terms)
-            first.recording.placed = {each.header.id for each in recording if each.header.end is not None}
+            first.recording.utterances = [(each.header, each.parts) for each in recording]
 
     def _language_of(self, header: Header) -> str:
         return language_code(self._language or header.language or self._default_language)
@@ -165,10 +163,12 @@ class Listener:
             return self._by_language[language]
 
 
-def _once_each(utterances: Iterator[_Utterance], on_failure: OnFailure | None) -> Iterator[Recording]:
+def _once_each(
+    utterances: Iterator[_Utterance], on_failure: OnFailure | None, takes_parts: bool
+) -> Iterator[Recording]:
     seen = set[str]()
     for each in utterances:
-        if each.recording and each.recording.name in seen:
+        if each.recording and each.recording.name in seen and not (takes_parts and each.header.recording):
             report(each.header.failure(_TOO_LATE.format(each.recording.name)), on_failure)
         elif each.recording:
             seen.add(each.recording.name)

@@ -1,4 +1,4 @@
-"""Joining what an index has of a recording with what has arrived, and telling its stories anew."""
+"""Telling a recording's stories anew, from the utterances that an index has of it."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
@@ -26,20 +26,13 @@ class Reteller:
         self._concepts = [f"{mark}{each.id}" for mark in "=?" for each in concepts]
         self._concept_numbers = {name: at for at, name in enumerate(self._concepts)}
 
-    def merged(self, old: list[Utterance], recording: Recording) -> list[Utterance]:
-        new: dict[str, list[StoredPart]] = {}
-        for part in recording.parts:
-            new.setdefault(part.utterance, []).append(self._stored(part, recording.terms))
-        merged, waiting = [], dict(new)
-        for each in old:
-            if each.name not in new or (
-                each.name not in recording.placed and _are_apart(each.parts, new[each.name])
-            ):
-                merged.append(each)
-            elif (parts := waiting.pop(each.name, None)) is not None:
-                # In the place of the first that it replaces, which is all the order that untimed text has.
-                merged.append(each if each.parts == parts else Utterance(each.name, parts))
-        return merged + [Utterance(name, parts) for name, parts in waiting.items()]
+    def utterances(self, recording: Recording) -> list[Utterance]:
+        return [
+            Utterance(
+                header.id, header.end is not None, [self._stored(each, recording.terms) for each in parts]
+            )
+            for header, parts in recording.utterances
+        ]
 
     def stories(self, wholes: Sequence[tuple[RecordingInfo, list[Utterance]]]) -> list[list[StoredStory]]:
         cuts = [
@@ -86,7 +79,7 @@ class Reteller:
 
     def _parts(self, utterances: list[Utterance]) -> list[Part]:
         terms, numbers, parts = self._terms, self._concept_numbers, []
-        stored = [(name, each) for name, own, _ in utterances for each in own]
+        stored = [(utterance.name, each) for utterance in utterances for each in utterance.parts]
         said = [
             [word.text for word in (*each.words.best, *each.words.rivals) if word.posterior >= _FAINT_WORD]
             for _, each in stored
@@ -103,14 +96,6 @@ class Reteller:
                 Part(name, each.passage, bag, words, each.entities, each.matched, concepts, each.words)
             )
         return parts
-
-
-def _are_apart(old: list[StoredPart], new: list[StoredPart]) -> bool:
-    """A transcript of a recording's next hour has the id of the hour before."""
-    orders = [
-        (earlier[-1].passage.speech, later[0].passage.speech) for earlier, later in ((old, new), (new, old))
-    ]
-    return any(before and after and before[1] <= after[0] for before, after in orders)
 
 
 def _gaps(recording: Recording, known: list[Stretch]) -> Iterator[Stretch]:

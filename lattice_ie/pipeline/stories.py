@@ -116,6 +116,7 @@ class StoryJob:
         self.boundaries, self.tellers = Boundaries(asked.boundaries), dict[Terms, Teller]()
         reading = {name: value for name, value in options.items() if name not in names}
         reader = open_reader(inputs, reading, language=usual, has_model=chosen is not None)
+        reader.context.reads_titles = for_index
         entity_matcher, self._topic_matcher = matchers(reader, asked.grammar, asked.topic_grammar, language)
         extractor = Extractor(
             entity_matcher, None, asked.threshold, asked.all_candidates, asked.supports, asked.prune

@@ -10,6 +10,7 @@ import numpy as np
 
 from lattice_ie.formats.stories import StorySpan
 from lattice_ie.jit import Floats, Ints
+from lattice_ie.lattice.batch import Header
 from lattice_ie.topics.passages import Passage
 from lattice_ie.topics.terms import Bag, Terms, joined
 
@@ -59,8 +60,8 @@ class Recording:
     def __init__(self, name: str, parts: list[Part], terms: Terms) -> None:
         """Channels and Kaldi's jobs may give the parts in any order."""
         self.name, self.terms = name, terms
-        self.placed = set[str]()
-        """The utterances whose place a data folder or a manifest gave."""
+        self.utterances: list[tuple[Header, list[Part]]] = []
+        """As they were read. Two may have one id."""
         self.is_timed = all(each.passage.middle is not None for each in parts)
         self.parts = sorted(parts, key=lambda each: each.passage.middle or 0.0) if self.is_timed else parts
         self.word_offsets = np.cumsum([0, *(each.passage.n_words for each in self.parts)])

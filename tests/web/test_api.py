@@ -74,7 +74,7 @@ def test_any_text_is_a_query(client, query):
 @pytest.mark.parametrize(
     ("address", "status", "cause"),
     [
-        ("search?q=date:soon", 400, "date:soon"),
+        ("search?q=date:2024-13-45", 400, "date:2024-13-45"),
         ("search?page=0", 400, "`page`"),
         ("recordings?page=99999999999999999999", 400, "`page`"),
         ("recording?name=bulletin&word=x", 400, "`word`"),

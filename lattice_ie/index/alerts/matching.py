@@ -41,8 +41,8 @@ class _SureFinder(Finder):
         super().__init__(index, hears=False)
         self._least = least
 
-    def phrase(self, words: Sequence[Wanted]) -> Occurrences:
-        found = super().phrase(words)
+    def phrase(self, words: Sequence[Wanted], *, by_sound: bool = True) -> Occurrences:
+        found = super().phrase(words, by_sound=by_sound)
         # Rival forms of one stem share the probability of a place.
         _, first, which = np.unique(found.place, return_index=True, return_inverse=True)
         found = found.only(first)._replace(weight=np.bincount(which, found.weight, len(first)).clip(max=1))

@@ -38,11 +38,8 @@ def raise_alerts(
     raised = []
     with index.snapshot():
         numbers = index.numbers()
-        marks = dict(
-            state.execute(
-                "SELECT profile, story FROM marks WHERE index_id IN (?, ?)", [index.id, _NO_INDEX_YET]
-            )
-        )
+        rows, commit = state.execute("SELECT * FROM marks").fetchall(), index.last_commit()
+        marks = {name: story for name, seen, story in rows if seen == _NO_INDEX_YET or index.has_commit(seen)}
         starts = {each.name: marks.get(each.name, _look_back(each, numbers)) for each in clients.profiles}
         matches = _matches(state, index, follower, clients.profiles, starts, on_fault)
     with transaction(state, writes=True):
@@ -58,7 +55,7 @@ def raise_alerts(
                     *(profile.name, profile.backlog, len(alerts)),
                 )
             mark = max([starts[profile.name], *numbers[-1:]])
-            state.execute("REPLACE INTO marks VALUES (?, ?, ?)", [profile.name, index.id, mark])
+            state.execute("REPLACE INTO marks VALUES (?, ?, ?)", [profile.name, commit, mark])
             raised += alerts
     return raised
 

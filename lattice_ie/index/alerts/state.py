@@ -25,6 +25,7 @@ _SCHEMA = [
         status TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, time TEXT, error TEXT,
         PRIMARY KEY (alert, key))""",
     "CREATE INDEX outbox ON deliveries (alert) WHERE status = 'pending'",
+    # `index_id` names the commit of the index at which the profile had got to `story`.
     "CREATE TABLE marks (profile TEXT PRIMARY KEY, index_id TEXT NOT NULL, story INTEGER NOT NULL)",
     "CREATE TABLE examples (story TEXT PRIMARY KEY, counts BLOB NOT NULL)",
     "CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL)",

@@ -131,4 +131,4 @@ def _digest(content: object) -> str:
 
 def _revision(store: Store) -> int:
     with store.snapshot() as database:
-        return int(database.execute("SELECT changes FROM settings").fetchone()[0])
+        return int(database.execute("SELECT max(id) FROM commits").fetchone()[0])
