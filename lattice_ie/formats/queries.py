@@ -20,6 +20,8 @@ def read_queries(path: PathLike) -> dict[str, str]:
         if "\t" not in line or not name or name in queries:
             fault = f"has a second query {name}" if name in queries else "is not id<TAB>text"
             raise LatticeIEError(f"{path}: line {number} {fault}.")
+        if "\t" in text:
+            raise LatticeIEError(f"{path}: line {number} has more columns than id<TAB>text.")
         queries[name] = text
     if not queries:
         raise LatticeIEError(f"{path}: holds no queries.")

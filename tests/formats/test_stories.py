@@ -59,7 +59,7 @@ def test_bad_boundaries_name_the_line(write, text, cause):
 def test_documents(write, name, text):
     path = write(name, gzip.compress(text.encode()) if name.endswith(".gz") else text)
     assert read_topic_documents(path) == [
-        TopicDocument("7", "Oil\nUp, up", ["crude", "ship"], "1987"),
+        TopicDocument("7", "Oil\nUp, up", ["crude", "ship"]),
         TopicDocument("b", "Hello", []),
     ]
 

@@ -102,13 +102,14 @@ def test_a_parallel_text_finds_a_story_with_no_word_of_the_query(index_of):
 
 def test_a_file_of_queries_is_plain_text(index_of, write, cli):
     path = index_of({"a b": "rain and floods", "c": "no rain"})
-    for content in as_people_save('id\tquery\nq1\train NOT "floods\nq2\t?!\n'):
+    for content in as_people_save('id query\nq1 rain,NOT,"floods\nq2 ?!\n'.replace(" ", "\t")):
         run = cli("search", path, "--queries", write("queries.tsv", content), "--format", "trec")
         assert [line.split()[:4] for line in run.out.splitlines()] == [
             ["q1", "Q0", "a_b", "1"],
             ["q1", "Q0", "c", "2"],
         ]
     assert "line 1 is not id<TAB>text" in cli("search", path, "--queries", write("bad.tsv", "q1 rain\n")).err
+    assert "more columns" in cli("search", path, "--queries", write("bad.tsv", "q1\train\tnote\n")).err
     assert cli("search", path, "snow")[:2] == (0, "")
 
 
