@@ -10,12 +10,13 @@ import msgspec
 from isal import isal_zlib
 
 from lattice_ie.errors import LatticeIEError
+from lattice_ie.index.schema import Schema, is_blank
 from lattice_ie.text.terms import TermRules
 
 FORMAT_VERSION = 1
 _APPLICATION = 0x4C617449
 _WAIT_SECONDS = 600  # For another writer's commit.
-_SCHEMA = [
+_TABLES = [
     "CREATE TABLE settings (rules BLOB NOT NULL)",
     # Each has a random name, so that a copy that is put back is not taken for what it replaced.
     "CREATE TABLE commits (id INTEGER PRIMARY KEY, name TEXT UNIQUE DEFAULT (lower(hex(randomblob(16)))))",
@@ -39,6 +40,7 @@ _SCHEMA = [
         entries BLOB NOT NULL)""",
     "CREATE INDEX postings_by_key ON postings (key, first)",
 ]
+_SCHEMA = Schema("an index of lattice-ie", _APPLICATION, FORMAT_VERSION, _TABLES)
 
 
 class _ReadOnly(sqlite3.Connection):
@@ -61,9 +63,9 @@ def connect(path: Path, rules: TermRules | None = None) -> sqlite3.Connection:
     with named_errors(path):
         database = _open(path, must_exist=rules is None)
         try:
-            if rules and _is_blank(database):
+            if rules and is_blank(database):
                 _create(database, rules)
-            _check(database, path)
+            _SCHEMA.check(database, path)
         except BaseException:
             database.close()
             raise
@@ -78,9 +80,9 @@ def stored_language(path: Path) -> str | None:
     if not path.exists():
         return None
     with named_errors(path), closing(_open(path, must_exist=True)) as database:
-        if _is_blank(database):
+        if is_blank(database):
             return None
-        _check(database, path)
+        _SCHEMA.check(database, path)
         return rules_of(database).language
 
 
@@ -125,24 +127,9 @@ def _open(path: Path, *, must_exist: bool) -> sqlite3.Connection:
     return sqlite3.connect(real, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
-def _is_blank(database: sqlite3.Connection) -> bool:
-    return database.execute("SELECT 1 FROM sqlite_master").fetchone() is None
-
-
 def _create(database: sqlite3.Connection, rules: TermRules) -> None:
     database.execute("PRAGMA journal_mode = WAL")
     with transaction(database, writes=True):
-        if _is_blank(database):  # Another writer may have been first.
-            for statement in _SCHEMA:
-                database.execute(statement)
+        if _SCHEMA.create(database):
             database.execute("INSERT INTO settings VALUES (?)", [msgspec.json.encode(rules)])
             database.execute("INSERT INTO commits DEFAULT VALUES")
-            database.execute(f"PRAGMA application_id = {_APPLICATION}")
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-
-
-def _check(database: sqlite3.Connection, path: Path) -> None:
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
-        raise LatticeIEError(f"{path}: is not an index of lattice-ie.")
-    if (version := database.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
-        raise LatticeIEError(f"{path}: has format {version}. Upgrade lattice-ie to read it.")

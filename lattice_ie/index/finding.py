@@ -110,11 +110,9 @@ class Finder:
 
     def heard_in(self, heard: Heard, wanted: Wanted) -> Occurrences:
         """Where other words sound like it, each with a rough probability that it was said."""
-        confusion = self._analyser.phonetics.confusion
         if len(sound := self._sound(wanted)) < _FEWEST_PHONES:
             return NOWHERE
-        said = np.frombuffer(sound, np.uint8)
-        middle = _SOUND_MIDDLE + _SOUND_SHARE * confusion.substitution[said, said].sum()
+        middle = _SOUND_MIDDLE + _SOUND_SHARE * self._analyser.phonetics.perfect_score(sound)
         place, span, score = heard.matches(sound, middle - 3 * _SOUND_SLOPE)
         spelt = self.spelt(wanted)
         spelt = spelt.only(spelt.weight > 0.5)

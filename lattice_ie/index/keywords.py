@@ -132,8 +132,8 @@ class _Spotter:
         likeness = np.where(finder.census.is_there, 0.5, 0.0)  # A small index is heard whole.
         for gram in phonetics.grams(sound):
             likeness[finder.of_key(gram).story] += 1
-        heard, said = finder.hear(best_rows(likeness, _STORIES_TO_HEAR)), np.frombuffer(sound, np.uint8)
-        middle = _SOUND_MIDDLE + _SOUND_SHARE * phonetics.confusion.substitution[said, said].sum()
+        heard = finder.hear(best_rows(likeness, _STORIES_TO_HEAR))
+        middle = _SOUND_MIDDLE + _SOUND_SHARE * phonetics.perfect_score(sound)
         place, span, score = heard.matches(sound, middle - _SOUND_REACH * _SOUND_SLOPE)
         found = Occurrences(place, span, 1 / (1 + np.exp((middle - score) / _SOUND_SLOPE)))
         columns = (each.tolist() for each in (found.story, found.slot, found.span, found.weight))

@@ -41,6 +41,11 @@ class Phonetics:
         spelt = ((_GROUP_OF[numbers] if self._is_english else numbers) + ord("@")).tobytes().decode()
         return ["~" + spelt[at : at + _GRAM] for at in range(len(spelt) - _GRAM + 1)]
 
+    def perfect_score(self, phones: bytes) -> float:
+        """Of a match in which each phone is heard as itself."""
+        said = np.frombuffer(phones, np.uint8)
+        return float(self.confusion.substitution[said, said].sum())
+
     @cached_property
     def confusion(self) -> Confusion:
         if not self._is_english:

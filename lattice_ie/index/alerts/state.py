@@ -12,10 +12,11 @@ import msgspec
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.index.database import transaction
+from lattice_ie.index.schema import Schema, is_blank
 
 FORMAT_VERSION = 1
 _APPLICATION, _WAIT_SECONDS = 0x4C617441, 60
-_SCHEMA = [
+_TABLES = [
     """CREATE TABLE alerts (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, profile TEXT NOT NULL, recording TEXT NOT NULL,
         start REAL, end REAL, alert BLOB NOT NULL)""",
@@ -30,6 +31,7 @@ _SCHEMA = [
     "CREATE TABLE examples (story TEXT PRIMARY KEY, counts BLOB NOT NULL)",
     "CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL)",
 ]
+_SCHEMA = Schema("a state of alerts", _APPLICATION, FORMAT_VERSION, _TABLES)
 Status = Literal["pending", "delivered", "skipped"]
 
 
@@ -108,8 +110,8 @@ def opened(path: Path, *, writes: bool) -> Iterator[sqlite3.Connection]:
     """Without `writes`, a state that is yet to be made is an empty one in memory."""
     try:
         with closing(_connect(path if writes or path.exists() else None)) as database:
-            if not _is_blank(database):
-                _check(database, path)
+            if not is_blank(database):
+                _SCHEMA.check(database, path)
             elif writes or not path.exists():
                 _create(database)
             else:
@@ -134,24 +136,9 @@ def _connect(path: Path | None) -> sqlite3.Connection:
     return sqlite3.connect(place, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
-def _is_blank(database: sqlite3.Connection) -> bool:
-    return database.execute("SELECT 1 FROM sqlite_master").fetchone() is None
-
-
 def _create(database: sqlite3.Connection) -> None:
     with transaction(database, writes=True):
-        if _is_blank(database):  # Another run may have been first.
-            for statement in _SCHEMA:
-                database.execute(statement)
-            database.execute(f"PRAGMA application_id = {_APPLICATION}")
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-
-
-def _check(database: sqlite3.Connection, path: Path) -> None:
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
-        raise LatticeIEError(f"{path}: is not a state of alerts.")
-    if (version := database.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
-        raise LatticeIEError(f"{path}: has format {version}. Upgrade lattice-ie to read it.")
+        _SCHEMA.create(database)
 
 
 def _with_deliveries(database: sqlite3.Connection, number: int, alert: Alert) -> Alert:
