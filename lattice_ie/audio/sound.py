@@ -46,10 +46,15 @@ class _SoundStream(soundfile.SoundFile):  # type: ignore[misc]
 
 
 def read_pieces(path: Path, start: float = 0.0, end: float | None = None) -> Iterator[Piece]:
-    """The sound between two times, in adjoining pieces of 30 s at most. Memory does not follow its length."""
+    """The sound between two times, in adjoining pieces of 30 s at most."""
+    return cut_at_pauses(read_blocks(path, start, end))
+
+
+def read_blocks(path: Path, start: float = 0.0, end: float | None = None) -> Iterator[Samples]:
+    """The sound between two times, a few seconds at a time. Memory does not follow its length."""
     try:
         with path.open("rb") as file, _SoundStream(file.fileno(), closefd=False) as sound:
-            yield from cut_at_pauses(_blocks(sound, str(path), start, end))
+            yield from _blocks(sound, str(path), start, end)
     except OSError as error:
         raise InputError(str(path), f"{error.strerror}.") from None
     except soundfile.LibsndfileError as error:
