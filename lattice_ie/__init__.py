@@ -44,6 +44,7 @@ if TYPE_CHECKING:
         export_lm,
         mix_lms,
         perplexity,
+        prune_lm,
         train_lm,
     )
     from lattice_ie.pipeline.new_words import RefreshReport, WordReport, add_words, refresh_vocabulary
@@ -150,6 +151,7 @@ __all__ = [
     "perplexity",
     "pronounce",
     "prune",
+    "prune_lm",
     "read_alerts",
     "read_queries",
     "refresh_vocabulary",
@@ -193,7 +195,7 @@ _MODULES = {
     "pipeline.extractor": "Extraction",
     "pipeline.grammar_work": "CaseResult apply_grammar check_grammar compile_grammar",
     "pipeline.inspection": "LatticeInfo lattice_info",
-    "pipeline.language_models": "ModelInfo Perplexity export_lm mix_lms perplexity train_lm",
+    "pipeline.language_models": "ModelInfo Perplexity export_lm mix_lms perplexity prune_lm train_lm",
     "pipeline.refining": "RefineOptions",
     "pipeline.scoring": "score_wer",
     "pipeline.summary": "Setup Summary summarize",

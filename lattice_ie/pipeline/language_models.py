@@ -1,4 +1,4 @@
-"""Training, mixing, measuring and exporting language models."""
+"""Training, mixing, pruning, measuring and exporting language models."""
 
 import math
 from collections import Counter
@@ -15,7 +15,7 @@ from lattice_ie.formats.symbols import read_symbols
 from lattice_ie.lm.automaton import LN_10
 from lattice_ie.lm.classes import CLASSES, members_path, write_members
 from lattice_ie.lm.model import LanguageModel, load_model
-from lattice_ie.lm.ngrams import UNKNOWN, Ngrams
+from lattice_ie.lm.ngrams import BEGIN, END, UNKNOWN, Ngrams
 
 Texts = PathLike | Iterable[PathLike]
 _SENTENCES_A_STEP = 20_000
@@ -67,14 +67,10 @@ def train_lm(
     `classes`, their class. With `classes` alone, those are the words that occur once. `normalize`, which
     `classes` implies, turns written text into spoken words. `min_counts` drops rarer bigrams, trigrams, ...
     """
-    from lattice_ie.lm.arpa import MAX_ORDER
     from lattice_ie.lm.corpus import read_sentences, read_vocabulary
     from lattice_ie.lm.training import kneser_ney
 
-    if not 1 <= order <= MAX_ORDER:
-        raise LatticeIEError(f"--order must lie between 1 and {MAX_ORDER}, but is {order}.")
-    if vocabulary_size is not None and vocabulary_size < 1:
-        raise LatticeIEError(f"--vocab-size must be 1 or more, but is {vocabulary_size}.")
+    _check_sizes(order, vocabulary_size)
     paths = as_paths(texts)
     _guard(output, [*paths, *as_paths(vocabulary or [])])
     written, normalize = list(read_sentences(paths)), normalize or classes
@@ -138,6 +134,38 @@ def mix_lms(
     return ModelInfo(info.ngrams, [round(each, 6) for each in shares])
 
 
+def prune_lm(
+    lm: PathLike,
+    output: PathLike,
+    *,
+    threshold: float | None = None,
+    order: int | None = None,
+    vocabulary: PathLike | None = None,
+    vocabulary_size: int | None = None,
+) -> ModelInfo:
+    """Write a smaller model as ARPA: of a lower `order`; with only the words of the `vocabulary` file, or
+    the `vocabulary_size` most probable; without the n-grams that change perplexity by under `threshold`."""
+    from lattice_ie.lm.corpus import read_vocabulary
+    from lattice_ie.lm.pruning import pruned, truncated, with_fewer_words
+
+    if (threshold, order, vocabulary, vocabulary_size) == (None,) * 4:
+        raise LatticeIEError("Say what to cut: give --threshold, --order, --vocab or --vocab-size.")
+    if threshold is not None and not 0 <= threshold < math.inf:
+        raise LatticeIEError(f"--threshold must be a small number such as 1e-7, but is {threshold}.")
+    _check_sizes(order, vocabulary_size)
+    _guard(output, as_paths([lm, *as_paths(vocabulary or [])]))
+    model, allowed = open_model(lm), None
+    ngrams = truncated(model.ngrams(), order) if order else model.ngrams()
+    if vocabulary is not None:
+        listed = set(read_vocabulary(Path(vocabulary)))
+        allowed = {model.words[token[0]] for token in map(model.token_of, listed) if token}
+        if not allowed - {BEGIN, END, UNKNOWN}:
+            raise LatticeIEError(f"{vocabulary}: has no word that the model knows.")
+    if allowed or vocabulary_size:
+        ngrams = with_fewer_words(ngrams, allowed, vocabulary_size)
+    return _save(pruned(ngrams, threshold) if threshold else ngrams, output, model)
+
+
 def perplexity(
     lm: PathLike, texts: Texts, *, by_sentence: bool = False, normalize: bool = False, language: str = "en"
 ) -> Perplexity:
@@ -191,6 +219,15 @@ def _words(sentences: Iterable[str], normalize: bool, language: str) -> Iterator
     from lattice_ie.text.spoken import spoken_words
 
     return filter(None, (spoken_words(sentence, language) for sentence in sentences))
+
+
+def _check_sizes(order: int | None, vocabulary_size: int | None) -> None:
+    from lattice_ie.lm.arpa import MAX_ORDER
+
+    if order is not None and not 1 <= order <= MAX_ORDER:
+        raise LatticeIEError(f"--order must lie between 1 and {MAX_ORDER}, but is {order}.")
+    if vocabulary_size is not None and vocabulary_size < 1:
+        raise LatticeIEError(f"--vocab-size must be 1 or more, but is {vocabulary_size}.")
 
 
 def _guard(output: PathLike, inputs: list[Path]) -> None:
