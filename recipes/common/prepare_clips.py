@@ -1,0 +1,55 @@
+"""prepare_clips.py CLIPS DATA: make a Kaldi data folder of the audio files that CLIPS/transcripts.tsv lists.
+
+Its columns are `file`, and perhaps `speaker` and `spoken_text` or `text`. A file's stem is its id.
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.files import read_text, replacing
+from lattice_ie.text.spoken import spoken_words
+
+
+def read_tables(listing: Path) -> dict[str, dict[str, str]]:
+    tables: dict[str, dict[str, str]] = {"wav.scp": {}, "utt2spk": {}, "text": {}}
+    lines = [line for line in read_text(listing).splitlines() if line.strip()]
+    header, *rows = [[cell.strip() for cell in line.split("\t")] for line in lines] or [[]]
+    for cells in rows:
+        row = dict(zip(map(str.lower, header), cells, strict=False))
+        if not row.get("file"):
+            raise LatticeIEError(f"{listing}: needs a column `file`, parted from the others by a tab.")
+        audio = (listing.parent / row["file"]).absolute()
+        name = "_".join(audio.stem.split())
+        if not audio.is_file():
+            raise LatticeIEError(f"{listing}: lists {audio}, which is not there.")
+        if name in tables["wav.scp"]:
+            raise LatticeIEError(f"{listing}: two files have the id {name}.")
+        tables["wav.scp"][name] = str(audio)
+        tables["utt2spk"][name] = "_".join(row.get("speaker", "").split()) or name
+        if text := row.get("spoken_text") or row.get("text"):
+            tables["text"][name] = " ".join(spoken_words(text, row.get("language") or "en"))
+    if not rows:
+        raise LatticeIEError(f"{listing}: lists no clip.")
+    spoken_by = defaultdict(list)
+    for name, speaker in sorted(tables["utt2spk"].items()):
+        spoken_by[speaker].append(name)
+    return tables | {"spk2utt": {speaker: " ".join(names) for speaker, names in spoken_by.items()}}
+
+
+def main(clips: Path, data: Path) -> None:
+    tables = read_tables(clips / "transcripts.tsv")
+    data.mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        with replacing(data / name) as file:
+            file.writelines(f"{key} {value}\n".encode() for key, value in sorted(table.items()))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    try:
+        main(*map(Path, sys.argv[1:]))
+    except (LatticeIEError, OSError) as error:
+        sys.exit(str(error))
