@@ -1,0 +1,1 @@
+"""Who speaks when in a long recording, and which pieces of it to decode."""
