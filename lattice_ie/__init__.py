@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     )
     from lattice_ie.pipeline.topic_training import train_topics
     from lattice_ie.pipeline.tracking import track
+    from lattice_ie.scoring.diarization import SpeakerReport, score_speakers
     from lattice_ie.scoring.keywords import KeywordReport, score_keywords
     from lattice_ie.scoring.retrieval import RetrievalReport, score_retrieval
     from lattice_ie.scoring.topic_hits import TopicReport
@@ -111,6 +112,7 @@ __all__ = [
     "RetrievalReport",
     "SegmentationReport",
     "Setup",
+    "SpeakerReport",
     "Story",
     "StoryOptions",
     "StoryTopic",
@@ -162,6 +164,7 @@ __all__ = [
     "score_keywords",
     "score_retrieval",
     "score_segmentation",
+    "score_speakers",
     "score_topics",
     "score_tracking",
     "score_wer",
@@ -202,6 +205,7 @@ _MODULES = {
     "pipeline.toolbox": "consensus convert nbest prune rescore",
     "pipeline.topic_scoring": "SegmentationReport score_segmentation score_topics score_tracking",
     "scoring.retrieval": "RetrievalReport score_retrieval",
+    "scoring.diarization": "SpeakerReport score_speakers",
     "scoring.keywords": "KeywordReport score_keywords",
     "index.keywords": "find_keywords",
     "formats.kwslist": "Detection FoundKeyword kwslist_lines",

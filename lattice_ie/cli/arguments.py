@@ -15,6 +15,7 @@ from lattice_ie.cli import (
     pronounce_commands,
     score_commands,
     serve_command,
+    speaker_score_command,
     topic_commands,
     topic_score_commands,
     track_command,
@@ -58,6 +59,7 @@ def build_parser() -> argparse.ArgumentParser:
     score = add_group(commands, "score", "measure against references")
     score_commands.add_parsers(score)
     topic_score_commands.add_parsers(score)
+    speaker_score_command.add_parsers(score)
     keyword_commands.add_parsers(commands, score)
     lm_commands.add_parsers(add_group(commands, "lm", "train and use n-gram language models"))
     vocab = add_group(commands, "vocab", "add words to a recogniser, and pronounce them")

@@ -23,6 +23,13 @@ class Diarization:
     def add(self, recording: str, channel: str | None, turn: Turn) -> None:
         self._listed[recording][_CHANNEL_NUMBERS.get(channel, channel)].append(turn)
 
+    def by_recording(self) -> dict[str, list[Turn]]:
+        """The turns of all channels together."""
+        return {
+            recording: [turn for turns in channels.values() for turn in turns]
+            for recording, channels in self._listed.items()
+        }
+
     def turns(self, recording: str, channel: str | None) -> Turns | None:
         """Those of the channel, or of all channels if that one is not listed."""
         channels = self._listed.get(recording)
