@@ -26,6 +26,7 @@ from lattice_ie.vocabulary.pronouncer import english_pronouncer, pronouncer_for
 from lattice_ie.vocabulary.recogniser import BASE_LEXICON, Recogniser, base_of, find_sources, read_recogniser
 from lattice_ie.vocabulary.recogniser_files import Change, write_recogniser
 from lattice_ie.vocabulary.refresh import Coverage, adapted, compared, least_likely, respelled
+from lattice_ie.vocabulary.spelling import speller_of
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -220,6 +221,8 @@ def _new_entries(
     missing = [word for word in wanted if word not in own]
     if not missing or not (path or is_english(language)):
         return {}
+    if speller := recogniser.lexicon and speller_of(recogniser.lexicon):
+        return {word: speller.spell(word) for word in missing}
     pronouncer = pronouncer_for(base_of(path, BASE_LEXICON)) if path else english_pronouncer()
     written = [wanted[word].written if has_acronyms else word.lower() for word in missing]
     return {

@@ -5,11 +5,13 @@ old_lm=     # The model that they were decoded with, before any word was added t
 metadata=
 language=en
 entities=   # Labelled entities to score against; by default DATA/reference.jsonl, if it is there.
+extract_opts= # More options for `extract` and `index add`, such as "--grammar names.tsv".
 
 # back_end FIRST_STAGE LATTICES DATA OUT [options for reading LATTICES]...
 # Runs four stages, and writes only under OUT. DATA is a Kaldi data folder or Lhotse manifests.
+# If only some utterances fail, the rest go through every stage, and then it fails.
 back_end() {
-  local first=$1 lattices=$2 data=$3 out=$4
+  local first=$1 lattices=$2 data=$3 out=$4 some_failed=false
   local shared=(--data "$data" --language "$language" --jobs "${nj:-1}") names=(${metadata:+--metadata "$metadata"})
   local first_pass=("$lattices" "${@:5}" "${shared[@]}") rescored=$out/rescored/lat.1.gz
   local best=("${first_pass[@]}")
@@ -18,22 +20,22 @@ back_end() {
 
   if rescores && begins "$first" "rescoring"; then
     mkdir -p "$out/rescored"
-    lattice-ie lattice rescore "${first_pass[@]}" --lm "$lm" --old-lm "$old_lm" --to kaldi -o "$rescored"
+    in_part lattice rescore "${first_pass[@]}" --lm "$lm" --old-lm "$old_lm" --to kaldi -o "$rescored"
   fi
   if begins $((first + 1)) "entities"; then
-    lattice-ie extract "${best[@]}" "${names[@]}" -o "$out/entities.jsonl"
+    in_part extract "${best[@]}" "${names[@]}" $extract_opts -o "$out/entities.jsonl"
   fi
   if begins $((first + 2)) "the index"; then
-    lattice-ie index add "$out/index" "${best[@]}" "${names[@]}"
+    in_part index add "$out/index" "${best[@]}" "${names[@]}" $extract_opts
   fi
   if begins $((first + 3)) "scores"; then
     local scores=$out/scores labelled=${entities:-$data/reference.jsonl}
     mkdir -p "$scores"
     rm -f "$scores"/{first_pass,rescored,recovered,entities}.json
     if [[ -s $data/text ]] || compgen -G "$data/*.jsonl.gz" >/dev/null; then
-      lattice-ie score wer "${first_pass[@]}" -o "$scores/first_pass.json"
-      if rescores; then lattice-ie score wer "${best[@]}" -o "$scores/rescored.json"; fi
-      if [[ $metadata ]]; then lattice-ie score wer "${best[@]}" "${names[@]}" -o "$scores/recovered.json"; fi
+      in_part score wer "${first_pass[@]}" -o "$scores/first_pass.json"
+      if rescores; then in_part score wer "${best[@]}" -o "$scores/rescored.json"; fi
+      if [[ $metadata ]]; then in_part score wer "${best[@]}" "${names[@]}" -o "$scores/recovered.json"; fi
     fi
     if [[ $entities || -f $labelled ]]; then
       lattice-ie score entities "$out/entities.jsonl" --reference "$labelled" --language "$language" \
@@ -41,6 +43,11 @@ back_end() {
     fi
     python3 "$common/results.py" "$out"
   fi
+  ! $some_failed || { echo "$0: the files or utterances named above failed, and are left out." >&2; return 1; }
+}
+
+in_part() {
+  lattice-ie "$@" || { (($? == 1)) && some_failed=true; } || exit 2
 }
 
 rescores() {
