@@ -7,10 +7,20 @@ from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import numbered_lines
 from lattice_ie.vocabulary.output_folder import write_lines
 
-TABLES = (
-    "wav.scp feats.scp cmvn.scp segments utt2spk utt2dur spk2gender reco2file_and_channel text frame_shift "
-    "rttm reference.jsonl"
-).split()
+TABLES = [
+    "wav.scp",
+    "feats.scp",
+    "cmvn.scp",
+    "segments",
+    "utt2spk",
+    "utt2dur",
+    "spk2gender",
+    "reco2file_and_channel",
+    "text",
+    "frame_shift",
+    "rttm",
+    "reference.jsonl",
+]
 
 
 def copy_tables(source: Path, target: Path) -> None:

@@ -1,4 +1,4 @@
-"""greedy_words.py INPUT WORDS LIST: list the words that the likeliest tokens spell and the table WORDS lacks."""
+"""greedy_words.py INPUT WORDS LIST: list the words that the best tokens spell and the table WORDS lacks."""
 
 import sys
 from collections.abc import Iterator
