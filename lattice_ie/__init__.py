@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.extraction import extract
     from lattice_ie.pipeline.extractor import Extraction
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
+    from lattice_ie.pipeline.harvesting.job import HarvestReport, harvest
     from lattice_ie.pipeline.indexing import Added, add_to_index, index_info, remove_from_index
     from lattice_ie.pipeline.inspection import LatticeInfo, lattice_info
     from lattice_ie.pipeline.language_models import (
@@ -93,6 +94,7 @@ __all__ = [
     "FoundKeyword",
     "Grammar",
     "GrammarError",
+    "HarvestReport",
     "Hit",
     "Index",
     "IndexInfo",
@@ -144,6 +146,7 @@ __all__ = [
     "export_lm",
     "extract",
     "find_keywords",
+    "harvest",
     "index_info",
     "kwslist_lines",
     "lattice_info",
@@ -197,6 +200,7 @@ _MODULES = {
     "pipeline.extraction": "extract",
     "pipeline.extractor": "Extraction",
     "pipeline.grammar_work": "CaseResult apply_grammar check_grammar compile_grammar",
+    "pipeline.harvesting.job": "HarvestReport harvest",
     "pipeline.inspection": "LatticeInfo lattice_info",
     "pipeline.language_models": "ModelInfo Perplexity export_lm mix_lms perplexity prune_lm train_lm",
     "pipeline.refining": "RefineOptions",

@@ -9,6 +9,7 @@ from lattice_ie.cli import (
     decode_command,
     entity_commands,
     export_command,
+    harvest_command,
     index_commands,
     keyword_commands,
     lm_commands,
@@ -66,6 +67,7 @@ def build_parser() -> argparse.ArgumentParser:
     vocab_commands.add_parsers(vocab)
     pronounce_commands.add_parsers(vocab)
     decode_command.add_parsers(commands)
+    harvest_command.add_parsers(commands)
 
     grammar = add_group(commands, "grammar", "compile a grammar and try it out")
     compile_ = add_command(grammar, "compile", "compile a grammar, for any recogniser")

@@ -46,11 +46,7 @@ class Catalogue:
             except ValueError as error:
                 raise LatticeIEError(f"{metadata}: for {name}, the date {error}.") from None
         self._audio = _in_wav_scp(Path(data) / "wav.scp") if data is not None else {}
-        for path in as_paths(audio):
-            if not path.exists():
-                raise LatticeIEError(f"{path}: no such file or folder.")
-            files = sorted(path.rglob("*")) if path.is_dir() else [path]
-            self._audio |= {each.stem: each for each in files if each.suffix.lower() in AUDIO_TYPES}
+        self._audio |= audio_files(audio)
 
     def updated(self, info: RecordingInfo, date: str | None) -> RecordingInfo:
         """What is not given again stays as it was. `date` is a document's own."""
@@ -81,10 +77,25 @@ class Catalogue:
         return info
 
 
+def audio_files(audio: PathLike | Iterable[PathLike]) -> dict[str, Path]:
+    """Those given and those below the folders given, by stem."""
+    found: dict[str, Path] = {}
+    for path in as_paths(audio):
+        if not path.exists():
+            raise LatticeIEError(f"{path}: no such file or folder.")
+        files = sorted(path.rglob("*")) if path.is_dir() else [path]
+        found |= {each.stem: each for each in files if each.suffix.lower() in AUDIO_TYPES}
+    return found
+
+
+def wav_scp_entries(path: Path) -> dict[str, str]:
+    rows = (line.strip().split(maxsplit=1) for _, line in (numbered_lines(path) if path.is_file() else ()))
+    return {row[0]: row[-1] for row in rows}
+
+
 def _in_wav_scp(path: Path) -> dict[str, Path]:
     """Its plain files. Commands are never run."""
-    rows = (line.strip().split(maxsplit=1) for _, line in (numbered_lines(path) if path.is_file() else ()))
-    files = {row[0]: Path(row[-1]) for row in rows if not row[-1].endswith("|")}
+    files = {name: Path(entry) for name, entry in wav_scp_entries(path).items() if not entry.endswith("|")}
     return {
         name: file for name, file in files.items() if file.suffix.lower() in AUDIO_TYPES and file.is_file()
     }

@@ -1,4 +1,4 @@
-"""The folder that `vocab` writes, and the record by which a later run knows it for its own."""
+"""The folder that `vocab` or `harvest` writes, and the record by which a later run knows it for its own."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ def write_lines(path: Path, lines: Iterable[object]) -> None:
 
 
 @contextmanager
-def replacing_folder(folder: Path, inputs: Iterable[Path]) -> Iterator[Path]:
+def replacing_folder(folder: Path, inputs: Iterable[Path], command: str = "vocab") -> Iterator[Path]:
     """A scratch folder whose files move into `folder` once all are written, in place of an earlier run's."""
     if folder.exists() and not folder.is_dir():
         raise LatticeIEError(f"{folder}: is a file. -o takes a folder.")
@@ -46,7 +46,9 @@ def replacing_folder(folder: Path, inputs: Iterable[Path]) -> Iterator[Path]:
             if (folder / each).resolve() in sources and each not in earlier:
                 raise LatticeIEError(f"{folder / each}: is among the inputs, and -o would overwrite it.")
             if (folder / each).exists() and each not in earlier and not (each == RECORD and earlier):
-                raise LatticeIEError(f"{folder / each}: was not written by `vocab`. Give -o a new folder.")
+                raise LatticeIEError(
+                    f"{folder / each}: was not written by `{command}`. Give -o a new folder."
+                )
         for each in earlier.keys() - checksums.keys():
             if (folder / each).resolve().is_relative_to(folder.resolve()) and _is_unchanged(
                 folder / each, earlier[each]

@@ -1,0 +1,1 @@
+"""Training data from what was recognised with confidence."""
