@@ -33,8 +33,10 @@ if [[ ! $decode_dir ]]; then
     decode "$(<"$exp/decode/num_jobs")"
     touch "$exp/decode/.done"
   fi
-  ((stop_stage < 5)) || needs "$exp/decode/.done" 4
 fi
-((stop_stage < 5)) || needs "$data/utt2spk" 0
+((stop_stage >= 5)) || exit 0
+needs "$data/utt2spk" 0
+[[ $decode_dir ]] || needs "$exp/decode/.done" 4
+[[ ! $ctc$emissions ]] || adopt_pieces
 back_end 5 "${decode_dir:-$exp/decode}" "$data" "$exp" ${words:+--words "$words"} \
   ${acoustic_scale:+--acoustic-scale "$acoustic_scale"} ${frame_shift:+--frame-shift "$frame_shift"}

@@ -11,14 +11,19 @@ prepare_input() {
     [[ -f $from/$table ]] || die "$from: has no $table. \`lattice-ie decode --emissions\` writes one."
   done
   cp "$from"/{tokens.txt,frame_shift} "$exp/input"
-  if [[ -f $from/segments && ! -f $source_data/segments ]]; then # Long recordings were cut up.
-    cp "$from/segments" "$data"
-    [[ ! -s $from/rttm || -f $source_data/rttm ]] || cp "$from/rttm" "$data"
-    [[ ! -f $from/utt2spk ]] || LC_ALL=C sort -s -u -k 1,1 -o "$data/utt2spk" "$data/utt2spk" "$from/utt2spk"
-  fi
+  for table in segments utt2spk rttm; do [[ ! -s $from/$table ]] || cp "$from/$table" "$exp/input"; done
   run "$exp/input/log/copy.log" \
     copy-matrix "ark:$from/emissions.ark" "ark,scp:$exp/input/emissions.ark,$exp/input/all.scp"
   mv "$exp/input/all.scp" "$exp/input/feats.scp"
+}
+
+# Where the data folder has no segments, long recordings were cut up, and the lattices are those of the pieces.
+adopt_pieces() {
+  local from=$exp/input
+  [[ -f $from/segments && ! -f $source_data/segments ]] || return 0
+  cp "$from/segments" "$data"
+  [[ ! -f $from/rttm || -f $source_data/rttm ]] || cp "$from/rttm" "$data"
+  [[ ! -f $from/utt2spk ]] || LC_ALL=C sort -s -u -k 1,1 -o "$data/utt2spk" "$data/utt2spk" "$from/utt2spk"
 }
 
 prepare_vocabulary() {
@@ -37,9 +42,10 @@ make_graph() {
   local graph=$exp/graph lang=$exp/lang
   "$python" "$scripts/ctc_topology.py" "$exp/input/tokens.txt" "$graph"
   run "$graph/log/model.log" gmm-init-mono "$graph/topo" 1 "$graph/tokens.mdl" /dev/null
+  awk '/^#[0-9]+ / { print $2 }' "$(first_there "$lang"/{tokens,phones}.txt)" >"$graph/disambig.int"
   run "$graph/log/LG.log" \
     fsttablecompose "$lang/L_disambig.fst" "$lang/G.fst" \| fstdeterminizestar --use-log=true \| \
-    fstminimizeencoded \| fstrmsymbols "$lang/phones/disambig.int" \| fstarcsort - "$graph/LG.fst"
+    fstminimizeencoded \| fstrmsymbols "$graph/disambig.int" \| fstarcsort - "$graph/LG.fst"
   run "$graph/log/TLG.log" \
     fstcompile "$graph/T.txt" \| fstarcsort --sort_type=olabel \| fsttablecompose - "$graph/LG.fst" \| \
     fstconvert --fst_type=const - "$graph/TLG.fst"

@@ -1,10 +1,5 @@
 # Sourced by run.sh: stages 1 to 4 for a Kaldi model folder, GMM or nnet3, chain included.
 
-first_there() {
-  local path
-  for path; do [[ ! -e $path ]] || { echo "$path"; return; }; done
-}
-
 options_in() {
   [[ ! -f $1 ]] || tr '\r\n' '  ' <"$1"
 }
@@ -41,7 +36,7 @@ make_mfcc() {
   [[ $config ]] || die "$source_data has no feats.scp, and $model_dir no conf/mfcc.conf. Pass --mfcc-config."
   [[ -f $data/wav.scp ]] || die "$source_data: has no wav.scp."
   "$python" "$scripts/as_wav.py" --scp "$data/wav.scp" >"$dir/wav.scp"
-  awk -F '[= #]' '$1 == "--frame-shift" { print $2 / 1000 >file }' file="$data/frame_shift" "$config"
+  awk -F '[= #]' '$1 == "--frame-shift" { print $2 / 1000 >file }' file="$dir/frame_shift" "$config"
   if [[ -f $data/segments ]]; then
     parts=$(split_table "$data/segments" "$dir/part")
     sound=(extract-segments "scp:$dir/wav.scp" "$dir/part.JOB")
@@ -70,13 +65,14 @@ make_graph() {
 }
 
 decode() {
-  local dir=$exp/decode
+  local dir=$exp/decode shift
   local search=(--max-active="$max_active" --allow-partial=true) output=(ark:- \| gzip \> "$dir/lat.JOB.gz")
   local cmvn=(apply-cmvn $(options_in "$model_dir/cmvn_opts") --utt2spk="ark:$data/utt2spk"
     "ark:$exp/input/cmvn.ark" "scp:$dir/feats.JOB" ark:-)
   # The readers of lattices find word times by these.
   ln -s "$(realpath "$model")" "$dir/final.mdl"
-  ((subsampling == 1)) || echo $subsampling >"$dir/frame_subsampling_factor"
+  shift=$(options_in "$(first_there {"$exp/input","$data"}/frame_shift)")
+  awk -v shift="${shift:-0.01}" "BEGIN { print shift * $subsampling }" >"$dir/frame_shift"
   if $is_nnet3; then decode_nnet3 "$1"; else decode_gmm "$1"; fi
 }
 

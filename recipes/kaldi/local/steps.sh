@@ -18,6 +18,11 @@ needs() {
   [[ -e $1 ]] || die "$1 is missing. Run stage $2 first."
 }
 
+first_there() {
+  local path
+  for path; do [[ ! -e $path ]] || { echo "$path"; return; }; done
+}
+
 renew() {
   rm -rf "$1"
   mkdir -p "$1"
