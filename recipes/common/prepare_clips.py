@@ -9,17 +9,19 @@ from pathlib import Path
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import read_text, replacing
+from lattice_ie.formats.named_rows import named_rows
 from lattice_ie.text.spoken import spoken_words
 
 
 def read_tables(listing: Path) -> dict[str, dict[str, str]]:
     tables: dict[str, dict[str, str]] = {"wav.scp": {}, "utt2spk": {}, "text": {}}
-    lines = [line for line in read_text(listing).splitlines() if line.strip()]
-    header, *rows = [[cell.strip() for cell in line.split("\t")] for line in lines] or [[]]
-    for cells in rows:
-        row = dict(zip(map(str.lower, header), cells, strict=False))
+    rows = named_rows(listing, read_text(listing), lambda name: name.strip('" ').lower() == "file")
+    if not rows:
+        raise LatticeIEError(f"{listing}: needs a header with the column `file`, and a row for each clip.")
+    for number, cells in rows:
+        row = {name.strip().lower(): str(value).strip() for name, value in cells}
         if not row.get("file"):
-            raise LatticeIEError(f"{listing}: needs a column `file`, parted from the others by a tab.")
+            raise LatticeIEError(f"{listing}: line {number} names no file.")
         audio = (listing.parent / row["file"]).absolute()
         name = "_".join(audio.stem.split())
         if not audio.is_file():
@@ -30,8 +32,6 @@ def read_tables(listing: Path) -> dict[str, dict[str, str]]:
         tables["utt2spk"][name] = "_".join(row.get("speaker", "").split()) or name
         if text := row.get("spoken_text") or row.get("text"):
             tables["text"][name] = " ".join(spoken_words(text, row.get("language") or "en"))
-    if not rows:
-        raise LatticeIEError(f"{listing}: lists no clip.")
     spoken_by = defaultdict(list)
     for name, speaker in sorted(tables["utt2spk"].items()):
         spoken_by[speaker].append(name)
