@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WORK ?= build/recipe-k2
 
-.PHONY: demo test lint grammars
+.PHONY: demo test lint grammars recipe-k2
 
 demo: .venv/installed
 	@echo 'A synthetic bulletin, as PocketSphinx heard it. Look for "(not on the best path)".' >&2
@@ -22,6 +23,11 @@ grammars: .venv/installed
 			-o lattice_ie/grammar/built_in/$$language.grammar || exit; \
 	done
 
+recipe-k2: .venv/installed-transformers
+	@test -e "$(CLIPS)" || { echo 'usage: make recipe-k2 CLIPS=FOLDER [WORK=FOLDER] [OPTIONS=...]' >&2; exit 2; }
+	k2=$$(tools/set_up_k2.sh) && PATH="$(CURDIR)/$(BIN):$$PATH" \
+		recipes/k2/run.sh --k2-python "$$k2" $(OPTIONS) "$(CLIPS)" "$(WORK)"
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
@@ -30,4 +36,8 @@ grammars: .venv/installed
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/installed-transformers: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[transformers]'
 	touch $@
