@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lattice_ie.entities.card import TrainingReport, TrainingSet
     from lattice_ie.entities.explanation import Explanation, Feature, Occurrence
     from lattice_ie.formats.kwslist import Detection, FoundKeyword, kwslist_lines
-    from lattice_ie.formats.options import ReadOptions
+    from lattice_ie.formats.options import AudioOptions, ReadOptions
     from lattice_ie.formats.queries import read_queries
     from lattice_ie.formats.tracked_topics import TrackedTopic
     from lattice_ie.grammar.compiled import Grammar
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from lattice_ie.index.reading import IndexInfo
     from lattice_ie.index.searching import Index
     from lattice_ie.pipeline.alerting import AlertRun, alerts, watch_alerts
-    from lattice_ie.pipeline.decoding import decode
+    from lattice_ie.pipeline.decoding import decode, partition
     from lattice_ie.pipeline.drawing import Drawing, draw, save_drawings
     from lattice_ie.pipeline.entity_scoring import EntityReport, score_entities
     from lattice_ie.pipeline.entity_training import train_entities
@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     )
     from lattice_ie.pipeline.new_words import RefreshReport, WordReport, add_words, refresh_vocabulary
     from lattice_ie.pipeline.pronouncing import Pronounced, Pronunciation, pronounce, train_pronouncer
+    from lattice_ie.pipeline.recognisers import DecodeOptions
     from lattice_ie.pipeline.refining import RefineOptions
     from lattice_ie.pipeline.scoring import score_wer
     from lattice_ie.pipeline.stories import StoryOptions, stories
@@ -81,7 +82,9 @@ __all__ = [
     "Added",
     "Alert",
     "AlertRun",
+    "AudioOptions",
     "CaseResult",
+    "DecodeOptions",
     "Descriptor",
     "Detection",
     "Drawing",
@@ -153,6 +156,7 @@ __all__ = [
     "load_into_server",
     "mix_lms",
     "nbest",
+    "partition",
     "perplexity",
     "pronounce",
     "prune",
@@ -190,9 +194,10 @@ _MODULES = {
     "pipeline.entity_training": "train_entities",
     "pipeline.explaining": "explain",
     "entities.explanation": "Explanation Feature Occurrence",
-    "formats.options": "ReadOptions",
+    "formats.options": "AudioOptions ReadOptions",
     "grammar.compiled": "Grammar",
-    "pipeline.decoding": "decode",
+    "pipeline.decoding": "decode partition",
+    "pipeline.recognisers": "DecodeOptions",
     "pipeline.new_words": "RefreshReport WordReport add_words refresh_vocabulary",
     "pipeline.pronouncing": "Pronounced Pronunciation pronounce train_pronouncer",
     "pipeline.drawing": "Drawing draw save_drawings",

@@ -41,6 +41,7 @@ _CALLS_INTO = {
     "grammar": ["lattice"],
     "topics": ["lattice", "grammar"],
     "entities": ["lattice", "grammar"],
+    "ctc": ["lm"],
 }
 """The other folders whose routines a folder's kernels call."""
 

@@ -145,3 +145,12 @@ def cli(capsys):
         )
 
     return cli
+
+
+@pytest.fixture(scope="session")
+def lj_decoded(reference_data, transformers, tmp_path_factory):
+    """What `decode --ctc --emissions` writes for twelve clips of LJSpeech."""
+    folder = tmp_path_factory.mktemp("lj_decoded")
+    clips = [reference_data / "speech" / "ljspeech" / f"LJ001-{number:04}.flac" for number in range(21, 33)]
+    lattice_ie.decode(clips, folder, ctc="facebook/wav2vec2-base-960h", emissions=True, jobs=2)
+    return folder

@@ -1,66 +1,99 @@
-"""The folder that `decode` writes: lattices, and the tables that make it a data folder."""
+"""The folder that `decode` and `partition` write: lattices, and the tables that make it a data folder."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
-from lattice_ie.audio.open_vocabulary import Additions
-from lattice_ie.audio.sphinx_lm import CLASS_PROBABILITIES
+from lattice_ie.audio.cutting import Utterance, speaker_name, turns_of
+from lattice_ie.audio.engine import Joined
+from lattice_ie.audio.partition.records import Partition
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import replacing
-from lattice_ie.formats.writing.destination import Destination
+from lattice_ie.files import replacing_packed
+from lattice_ie.formats.matrices import Matrix, write_matrix
+from lattice_ie.vocabulary.output_folder import check_folder, replacing_folder
 
-_LATTICES = "lattices.slf.gz"
-_TABLES = _SEGMENTS, _SPEAKERS, _NEW_WORDS = "segments", "utt2spk", "new_words.tsv"
-
-
-class Utterance(NamedTuple):
-    id: str
-    recording: str
-    speaker: str | None
-    start: float
-    end: float
+_LATTICES, _NEW_WORDS, _EMISSIONS = "lattices.slf.gz", "new_words.tsv", "emissions.ark"
+_ALWAYS = (_LATTICES, "segments", "utt2spk", _NEW_WORDS)
+_SOMETIMES = ("wav.scp", "rttm", "spk2gender", "speakers.tsv", _EMISSIONS, "tokens.txt", "frame_shift")
+_HEADINGS = {
+    _NEW_WORDS: "recording\tword\tclass\tprobability\tpronunciations\n",
+    "speakers.tsv": "speaker\trecording\tgender\tbandwidth\tseconds\n",
+}
 
 
 class DecodeFolder(ExitStack):
     """Its files take their names together at the end. A failed run leaves the earlier ones alone."""
 
-    def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
+    def __init__(self, folder: Path, inputs: Iterable[Path], command: str) -> None:
         super().__init__()
-        _check(folder, inputs)
-        self._folder = folder
-        self._lattices = self.enter_context(Destination(folder / _LATTICES, ()))
-        self._tables: dict[str, BinaryIO] = {}
+        self._folder, self._inputs, self._command = folder, list(inputs), command
+        if command == "partition" and (folder / _LATTICES).exists():
+            raise LatticeIEError(f"{folder}: holds lattices, which -o would remove. Give it a new folder.")
+        # Earlier releases left no record of their files, but always wrote these four.
+        self._adopted = _ALWAYS if all((folder / name).exists() for name in _ALWAYS) else ()
+        check_folder(folder, (*_ALWAYS, *_SOMETIMES), command, self._adopted)
+        own = {(folder / name).resolve() for name in ("", *_ALWAYS, *_SOMETIMES)}
+        for path in self._inputs:
+            if path.resolve() in own:
+                raise LatticeIEError(f"{path}: is among the inputs, and -o would overwrite it.")
+        self._scratch: Path | None = None
+        self._files: dict[str, BinaryIO] = {}
         self._recordings: set[str] = set()
 
-    def add(self, utterance: Utterance, lattice: bytes, additions: Additions) -> None:
-        name, recording, speaker, start, end = utterance
-        if not self._tables:
-            self._tables = {table: self.enter_context(replacing(self._folder / table)) for table in _TABLES}
-            self._write(_NEW_WORDS, "recording\tword\tclass\tprobability\tpronunciations")
-        self._lattices.write(lattice)
-        self._write(_SEGMENTS, f"{name} {recording} {start:.3f} {end:.3f}")
-        if speaker:
-            self._write(_SPEAKERS, f"{name} {speaker}")
-        for word, _, pronunciations in () if recording in self._recordings else additions.words:
-            token, share = additions.members[word]
-            probability, phones = CLASS_PROBABILITIES[token] * share, ", ".join(map(" ".join, pronunciations))
-            self._write(_NEW_WORDS, f"{recording}\t{word}\t{token}\t{probability:.3g}\t{phones}")
-        self._recordings.add(recording)
+    def add(self, utterance: Utterance, lattice: bytes | None = None, joined: Sequence[Joined] = ()) -> None:
+        clip, name, speaker, start, end, partition, has_speech = utterance
+        is_listed = has_speech or lattice is not None
+        self._write("segments", [f"{name} {clip.recording} {start:.3f} {end:.3f}"] * is_listed)
+        self._write("utt2spk", [f"{name} {speaker}"] * bool(speaker and is_listed))
+        if lattice is not None:
+            self._file(_LATTICES).write(lattice)
+            self._file(_NEW_WORDS)
+        if clip.recording in self._recordings:
+            return
+        self._recordings.add(clip.recording)
+        for word, token, probability, pronunciations in joined:
+            phones = ", ".join(map(" ".join, pronunciations))
+            self._write(_NEW_WORDS, [f"{clip.recording}\t{word}\t{token}\t{probability:.3g}\t{phones}"])
+        source = clip.source
+        if source.is_sound and source.name == clip.recording and source.path.is_file():
+            place = source.entry or str(source.path.absolute())
+            self._write("wav.scp", [f"{clip.recording} {place}"] * place.isprintable())
+        if partition:
+            self._add_speakers(clip.recording, partition)
 
-    def _write(self, table: str, line: str) -> None:
-        self._tables[table].write(f"{line}\n".encode())
+    def add_emissions(
+        self, utterance: str, log_probs: Matrix, tokens: Sequence[str], frame_shift: float
+    ) -> None:
+        if _EMISSIONS not in self._files:
+            self._write("tokens.txt", (f"{token} {number}" for number, token in enumerate(tokens)))
+            self._write("frame_shift", [f"{frame_shift:g}"])
+        write_matrix(self._file(_EMISSIONS), utterance, log_probs)
 
+    def _add_speakers(self, recording: str, partition: Partition) -> None:
+        seconds: dict[str, float] = defaultdict(float)
+        for start, end, speaker in turns_of(recording, partition):
+            self._write(
+                "rttm", [f"SPEAKER {recording} 1 {start:.3f} {end - start:.3f} <NA> <NA> {speaker} <NA> <NA>"]
+            )
+            seconds[speaker] += end - start
+        for number, (gender, bandwidth) in enumerate(partition.voices):
+            name = speaker_name(recording, number)
+            self._write(
+                "speakers.tsv", [f"{name}\t{recording}\t{gender or ''}\t{bandwidth}\t{seconds[name]:.1f}"]
+            )
+            self._write("spk2gender", [f"{name} {gender[0]}"] if gender else [])
 
-def _check(folder: Path, inputs: Iterable[Path]) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise LatticeIEError(f"{folder}: is a file. -o takes a folder.")
-    own = [folder / name for name in (_LATTICES, *_TABLES)]
-    overwritten = {path.resolve() for path in (folder, *own)}
-    for path in inputs:
-        if path.resolve() in overwritten:
-            raise LatticeIEError(f"{path}: is among the inputs, and -o would overwrite it.")
-    present = [path for path in own if path.exists()]
-    if present and present != own:
-        raise LatticeIEError(f"{present[0]}: was not written by decode, and -o would overwrite it.")
+    def _write(self, name: str, lines: Iterable[str]) -> None:
+        self._file(name).write("".join(f"{line}\n" for line in lines).encode())
+
+    def _file(self, name: str) -> BinaryIO:
+        if self._scratch is None:
+            self._scratch = self.enter_context(
+                replacing_folder(self._folder, self._inputs, self._command, self._adopted)
+            )
+        if name not in self._files:
+            self._files[name] = self.enter_context(replacing_packed(self._scratch / name))
+            self._files[name].write(_HEADINGS.get(name, "").encode())
+        return self._files[name]

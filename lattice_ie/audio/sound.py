@@ -33,10 +33,10 @@ class Piece(NamedTuple):
     def duration(self) -> float:
         return len(self.samples) / RATE
 
-    @property
-    def is_silent(self) -> bool:
-        """The decoder evens out loudness, and so would hear words in this."""
-        return not len(self.samples) or float(self.samples.std()) < 1
+
+def is_silent(samples: Samples) -> bool:
+    """A decoder evens out loudness, and so would hear words in this."""
+    return not len(samples) or float(samples.std()) < 1
 
 
 class _SoundStream(soundfile.SoundFile):  # type: ignore[misc]
@@ -71,6 +71,17 @@ def cut_at_pauses(blocks: Iterable[Samples]) -> Iterator[Piece]:
             yield Piece(done / RATE, waiting[:cut], False)
             waiting, done = waiting[cut:], done + cut
     yield Piece(done / RATE, waiting, not done)
+
+
+def cut_out(blocks: Iterable[Samples], spans: Iterable[tuple[float, float]]) -> Iterator[Samples]:
+    """The spans are in order and do not overlap."""
+    blocks, waiting, done = iter(blocks), np.empty(0, np.int16), 0
+    for start, end in spans:
+        first, last = round(start * RATE), round(end * RATE)
+        while done + len(waiting) < last and (block := next(blocks, None)) is not None:
+            passed = min(max(first - done, 0), len(waiting))
+            waiting, done = np.concatenate([waiting[passed:], block]), done + passed
+        yield waiting[first - done : last - done]
 
 
 def _quietest(samples: Samples) -> int:

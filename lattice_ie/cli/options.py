@@ -1,6 +1,7 @@
 """Options that commands share."""
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,10 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     """A command that gets its inputs in another way sets a default for them first."""
     if parser.get_default("inputs") is None:
         parser.add_argument(
-            "inputs", nargs="+", metavar="INPUT", help="a file, a folder, ark:FILE, scp:FILE, or - for a pipe"
+            "inputs",
+            nargs="+",
+            metavar="INPUT",
+            help="a file or folder of lattices or audio, ark:FILE, scp:FILE, or -",
         )
     group = parser.add_argument_group("reading", "By default these follow the file and the files beside it.")
     group.add_argument("--from", dest="input_format", metavar="FORMAT", help="the inputs' format")
@@ -66,7 +70,33 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         "--lexicon", metavar="FILE", help="the recogniser's, for recovering names (default: English)"
     )
     parser.add_argument("--language", default="en", metavar="CODE", help="of the speech (default: en)")
-    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="threads to use (default: 1)")
+    add_hearing(parser)
+    add_jobs(parser)
+
+
+def add_hearing(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("audio")
+    group.add_argument(
+        "--ctc", metavar="MODEL", help="a Hugging Face CTC model to use in place of PocketSphinx"
+    )
+    group.add_argument(
+        "--no-partition",
+        dest="partition",
+        action="store_false",
+        help="cut long recordings at pauses only, finding neither music nor speakers",
+    )
+    add_partition_model(group)
+
+
+def add_partition_model(parser: Any) -> None:
+    parser.add_argument(
+        "--partition-model", metavar="FILE", help="a copy of the model that is otherwise downloaded"
+    )
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    parser.add_argument("--jobs", type=int, default=cores, metavar="N", help="cores to use (default: all)")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

@@ -74,7 +74,7 @@ def exit_status(n_written: int, console: Console) -> int:
 
 
 def reading_options(call: Namespace, console: Console) -> dict[str, Any]:
-    kinds = (lattice_ie.ReadOptions, lattice_ie.RefineOptions)
+    kinds = (lattice_ie.ReadOptions, lattice_ie.RefineOptions, lattice_ie.AudioOptions)
     options = {field.name: getattr(call, field.name) for kind in kinds for field in fields(kind)}
     files = [value for name, value in options.items() if isinstance(value, str) and name != "input_format"]
     guard_inputs(Path(call.output or "-"), files, takes_folder=True)

@@ -34,6 +34,8 @@ class Context:
         """So a word table that is written with the lattices may grow."""
         self.reads_titles = False
         """So a text document begins with its title."""
+        self.sound_files: dict[str, Path] = {}
+        """Of the recordings that came as audio."""
         self.vocabulary = Vocabulary()
         self.spellings = Spellings()
         self.data = None if options.data is None else DataFolder(Path(options.data))

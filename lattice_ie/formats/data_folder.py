@@ -21,16 +21,16 @@ class DataFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._corpus, self._diarization = read_data(path)
-        self._segments = self._corpus.segments or {}
-        self._recording_of_file = {file: recording for recording, file in self._corpus.files.items()}
+        self.corpus, self._diarization = read_data(path)
+        self._segments = self.corpus.segments or {}
+        self._recording_of_file = {file: recording for recording, file in self.corpus.files.items()}
         self._has_warned = False
 
     def length(self, utterance: str) -> float | None:
         segment = self._segments.get(utterance)
         if segment and segment.end is not None:
             return segment.end - segment.start
-        return self._corpus.lengths.get(utterance)
+        return self.corpus.lengths.get(utterance)
 
     def size(self, header: Header) -> int | None:
         """How many utterances a placed lattice's recording has, if it is one of them."""
@@ -39,14 +39,14 @@ class DataFolder:
     def place(self, header: Header) -> str | None:
         """Fill in the header, or return why that cannot be done."""
         utterance, diarization = header.id, self._diarization
-        if utterance not in self._segments and utterance not in self._corpus.speakers:
+        if utterance not in self._segments and utterance not in self.corpus.speakers:
             utterance = _FEATURE_FILE.sub(r"\1", utterance)
         named = header.recording or header.id
         named = self._recording_of_file.get((named, header.channel or ""), named)
         if utterance in self._segments:
             if header.offset is None:  # A Lhotse supervision knows its own place.
                 _move_into(self._segments[utterance], header)
-        elif self._corpus.segments is None or named in self._recordings:
+        elif self.corpus.segments is None or named in self._recordings:
             header.recording = None if header.recording is None else named
             diarization = diarization or self._turns_of_segments
         elif named in self._segments:
@@ -54,14 +54,14 @@ class DataFolder:
         else:
             listing = self.path / "segments" if (self.path / "segments").exists() else self.path
             return f"is not in {listing}. Pass the data folder that was decoded."
-        speakers = self._corpus.speakers
+        speakers = self.corpus.speakers
         header.speaker = header.speaker or speakers.get(utterance) or speakers.get(named)
-        self._add_turns(header, diarization)
+        self.add_turns(header, diarization)
         return None
 
-    def _add_turns(self, header: Header, diarization: Diarization) -> None:
-        recording = header.recording or header.id
-        file, header.channel = self._corpus.files.get(recording, (recording, header.channel))
+    def add_turns(self, header: Header, diarization: Diarization | None = None) -> None:
+        recording, diarization = header.recording or header.id, diarization or self._diarization
+        file, header.channel = self.corpus.files.get(recording, (recording, header.channel))
         header.turns = diarization.turns(recording, header.channel) or diarization.turns(file, header.channel)
         if header.turns and header.speaker is None:
             start = header.offset or 0.0
@@ -78,9 +78,9 @@ class DataFolder:
     @cached_property
     def _turns_of_segments(self) -> Diarization:
         """For a transcript of a whole recording."""
-        diarization, speakers = Diarization(), self._corpus.speakers
+        diarization, speakers = Diarization(), self.corpus.speakers
         for utterance, (recording, start, end, channel) in self._segments.items():
-            if utterance in speakers and utterance not in self._corpus.containers:
+            if utterance in speakers and utterance not in self.corpus.containers:
                 turn = Turn(start, math.inf if end is None else end, speakers[utterance])
                 diarization.add(recording, channel, turn)
         return diarization

@@ -132,14 +132,14 @@ def _frame_shift(stream: Stream, context: Context, frames: dict[str, int]) -> tu
         return stream.companion.frame_shift, "the file's companion"
     data = context.data
     of_features = data.path / "frame_shift" if data else None
-    shift = _positive_number(of_features) if of_features and of_features.is_file() else USUAL_SHIFT
+    shift = positive_number(of_features) if of_features and of_features.is_file() else USUAL_SHIFT
     # As in Kaldi's scoring scripts, a frame_shift beside the model already includes the subsampling.
     stated = _of_model(stream, "frame_shift")
     for path in stated:
-        if _positive_number(path) != shift:
-            return _positive_number(path), str(path)
+        if positive_number(path) != shift:
+            return positive_number(path), str(path)
     for factor in _of_model(stream, "frame_subsampling_factor"):
-        return shift * _positive_number(factor), str(factor)
+        return shift * positive_number(factor), str(factor)
     lengths = {utterance: data.length(utterance) for utterance in frames} if data else {}
     measured = [length / frames[each] for each, length in lengths.items() if length and frames[each]]
     if measured:
@@ -162,7 +162,7 @@ def _of_model(stream: Stream, name: str) -> list[Path]:
     return [*stream.beside(name, folders=2), *filter(Path.is_file, noted)]
 
 
-def _positive_number(path: Path) -> float:
+def positive_number(path: Path) -> float:
     text = read_text(path).strip()
     if not re.fullmatch(r"[0-9]*\.?[0-9]+(e-?[0-9]+)?", text) or not 0 < float(text) <= 100:
         raise LatticeIEError(f"{path}: should hold one positive number, but holds {text[:40]!r}.")

@@ -60,12 +60,24 @@ class ReadOptions:
         for path in (self.transition_model, self.word_boundary, self.tokens):
             if path is not None and not Path(path).is_file():
                 raise LatticeIEError(f"{path}: no such file.")
-        _check_range("--acoustic-scale", self.acoustic_scale, 0, 1e6)
-        _check_range("--lm-scale", self.lm_scale, 0, 1e6)
-        _check_range("--word-penalty", self.word_penalty, -1e6, 1e6)
-        _check_range("--frame-shift (in seconds)", self.frame_shift, 1e-6, 1)
+        check_range("--acoustic-scale", self.acoustic_scale, 0, 1e6)
+        check_range("--lm-scale", self.lm_scale, 0, 1e6)
+        check_range("--word-penalty", self.word_penalty, -1e6, 1e6)
+        check_range("--frame-shift (in seconds)", self.frame_shift, 1e-6, 1)
 
 
-def _check_range(name: str, value: float | None, lowest: float, highest: float) -> None:
+@dataclass(frozen=True, kw_only=True)
+class AudioOptions:
+    """How audio among the inputs is recognised."""
+
+    ctc: str | None = None
+    """A Hugging Face model's name or folder, to use in place of PocketSphinx."""
+    partition: bool = True
+    """Without it, a long recording is only cut at pauses."""
+    partition_model: PathLike | None = None
+    """A copy of the segmentation model, for a machine that cannot download it."""
+
+
+def check_range(name: str, value: float | None, lowest: float, highest: float) -> None:
     if value is not None and not lowest <= value <= highest:
         raise LatticeIEError(f"{name} must lie between {lowest:g} and {highest:g}, but is {value:g}.")

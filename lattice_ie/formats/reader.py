@@ -5,7 +5,8 @@ import io
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
+from pathlib import Path
 from typing import Any
 
 from lattice_ie.errors import InputError, LatticeIEError
@@ -14,6 +15,7 @@ from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.inputs import Input, is_failed_job, list_inputs
 from lattice_ie.formats.options import Format, ReadOptions
 from lattice_ie.formats.signs import format_of, why_unreadable
+from lattice_ie.formats.sound_files import has_sound_name, is_sound
 from lattice_ie.formats.stream import STANDARD_INPUT, Stream, stream_of
 from lattice_ie.lattice.batch import LatticeBatch, concatenate
 
@@ -73,6 +75,9 @@ class Reader:
         self.bytes_read = 0
         self.steps: list[Callable[[LatticeBatch], LatticeBatch]] = []
         """What the job does to each batch first. That is left to its threads."""
+        self.hear: Callable[[list[Path]], Iterator[Outcome]] | None = None
+        """What turns sound files into lattices, with so many `jobs`."""
+        self.jobs = 1
         self.first_format: str | None = None
         """That of the first lattice."""
 
@@ -101,22 +106,34 @@ class Reader:
             raise LatticeIEError(f"No lattices were found in {', '.join(names)}.")
 
     def _outcomes(self) -> Iterator[Outcome]:
-        for name, listed in self._given:
-            if listed is None:
-                from lattice_ie.formats.k2 import read_live
+        for are_sounds, given in groupby(self._given, lambda each: self._is_sound(*each)):
+            if are_sounds and self.hear:
+                yield from self.hear([Path(name) for name, _ in given])
+                continue
+            for name, listed in given:
+                if listed is None:
+                    from lattice_ie.formats.k2 import read_live
 
-                stream = stream_of(STANDARD_INPUT, io.BufferedReader(io.BytesIO()), "k2's lattices")
-                yield from self._parse(stream, "k2-torch", partial(read_live, name))
-            else:
-                yield from self._read_all(name, listed)
+                    stream = stream_of(STANDARD_INPUT, io.BufferedReader(io.BytesIO()), "k2's lattices")
+                    yield from self._parse(stream, "k2-torch", partial(read_live, name))
+                else:
+                    yield from self._read_all(name, listed)
+
+    def _is_sound(self, name: Any, listed: list[Input] | None) -> bool:
+        is_one_file = listed is not None and listed == [Input(Path(name))]
+        return is_one_file and self.context.options.input_format is None and is_sound(Path(name))
 
     def _read_all(self, name: PathLike, listed: list[Input]) -> Iterator[Outcome]:
-        """What may be a graph, a reference or a decode's result is read only where lattices are lacking."""
+        """What may be a graph, a reference, a result or the audio is read only where lattices are lacking."""
         put_off: dict[Format, list[Input]] = {}
-        has_lattices = False
+        has_lattices, has_failures, sounds = False, False, list[Path]()
         for each in listed:
+            if not each.is_expected and has_sound_name(each.path):
+                sounds.append(each.path)
+                continue
             for outcome in self._read(each, put_off):
                 has_lattices |= isinstance(outcome, LatticeBatch)
+                has_failures |= isinstance(outcome, InputError)
                 yield outcome
         for kind in filter(put_off.__contains__, _SECOND_CHOICES):
             if has_lattices:
@@ -129,6 +146,10 @@ class Reader:
             self.bytes_read -= sum(map(_size, put_off[kind]))
             for each in put_off[kind]:
                 yield from self._read(each._replace(is_expected=True), put_off)
+        if sounds and self.hear and not (has_lattices or has_failures or self.context.options.input_format):
+            yield from self.hear(sounds)
+        else:
+            self.bytes_read += sum(_size(Input(path)) for path in sounds)
 
     def _read(self, each: Input, put_off: dict[Format, list[Input]]) -> Iterator[Outcome]:
         done = self.bytes_read + _size(each)

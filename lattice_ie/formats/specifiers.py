@@ -93,10 +93,10 @@ def script_rows(stream: Stream) -> Iterator[tuple[str, str]]:
 
 
 def _entry(key: str | None, place: str, script: Path, allows_commands: bool) -> Entry:
-    located, unpacked = _OFFSET.fullmatch(place), files_unpacked_by(place)
-    if located and not is_command(place):
-        path, archive = _mapped(located[1], script)
-        key, content = _at_offset(key, archive, int(located[2]))
+    within, unpacked = _OFFSET.fullmatch(place), files_unpacked_by(place)
+    if within and not is_command(place):
+        path, archive = _mapped(within[1], script)
+        key, content = _at_offset(key, archive, int(within[2]))
     elif is_command(place) and not (unpacked and len(unpacked) == 1):
         if not allows_commands:
             raise ValueError(f"it {NOT_RUN}")
@@ -126,12 +126,14 @@ def _at_offset(key: str | None, archive: mmap.mmap, offset: int) -> tuple[str | 
     return key, archive[offset : end.start() if end else None]
 
 
+def located(name: str, script: Path) -> Path:
+    """Kaldi counts paths from the working folder. One that is not there is tried from the script's."""
+    return script.parent / name if not Path(name).exists() and (script.parent / name).exists() else Path(name)
+
+
 @lru_cache(maxsize=64)
 def _mapped(name: str, script: Path) -> tuple[Path, mmap.mmap]:
-    """Kaldi counts paths from the working folder. One that is not there is tried from the script's."""
-    path = Path(name)
-    if not path.exists() and (script.parent / name).exists():
-        path = script.parent / name
+    path = located(name, script)
     if path.exists() and not path.is_file():
         raise ValueError("it is not a file")
     with path.open("rb") as file:

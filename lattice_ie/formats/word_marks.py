@@ -36,7 +36,7 @@ def token_marks(path: Path) -> Records | None:
     if max(tokens) > _MAX_LABELS:
         raise LatticeIEError(f"{path}: id {max(tokens)} is over the limit of {_MAX_LABELS}.")
     marks = np.zeros(max(tokens) + 2, MARK)
-    marks["role"][np.array(list(tokens)) + 1] = list(map(_token_role, tokens.values()))
+    marks["role"][np.array(list(tokens)) + 1] = list(map(token_role, tokens.values()))
     return marks if np.isin(marks["role"], [alignment.SEPARATOR, alignment.INITIAL]).any() else None
 
 
@@ -60,7 +60,7 @@ def transition_marks(model: Path, word_boundary: Path) -> Records:
     return np.array(rows, MARK)
 
 
-def _token_role(token: str) -> int:
+def token_role(token: str) -> int:
     if token in _SEPARATORS:
         return alignment.SEPARATOR
     if _BLANK.fullmatch(token):

@@ -1,6 +1,6 @@
 """What an index keeps about a recording besides its words: date, metadata, sound file and known stories."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -33,7 +33,10 @@ class Catalogue:
         audio: PathLike | Iterable[PathLike],
         boundaries: Boundaries,
         data: PathLike | None,
+        decoded: Mapping[str, Path],
     ) -> None:
+        """`decoded` grows as the job hears sound files."""
+        self._decoded = decoded
         self._metadata, self._boundaries = (
             Metadata() if metadata is None else read_metadata(metadata),
             boundaries,
@@ -60,8 +63,9 @@ class Catalogue:
                 info.date = parse_day(date).isoformat()
             except ValueError as error:
                 raise LatticeIEError(f"the date {error}.") from None
-        if info.recording in self._audio:
-            info.audio = str(self._audio[info.recording].resolve())
+        sound = self._audio.get(info.recording) or self._decoded.get(info.recording)
+        if sound and sound.suffix.lower() in AUDIO_TYPES:
+            info.audio = str(sound.resolve())
         if spans := self._boundaries.spans.get(info.recording):
             # The stories of an earlier part stay, unless these take their names or their place.
             names = {each.story for each in spans}

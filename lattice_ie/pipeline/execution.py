@@ -4,12 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 from lattice_ie.errors import InputError, LatticeIEError, OverBudgetError
 from lattice_ie.files import PathLike
 from lattice_ie.formats.context import Outcome
-from lattice_ie.formats.options import ReadOptions
+from lattice_ie.formats.options import AudioOptions, ReadOptions
 from lattice_ie.formats.reader import Reader
 from lattice_ie.lattice.batch import LatticeBatch
 from lattice_ie.pipeline.refining import RefineOptions, refining_steps
@@ -42,16 +43,29 @@ def open_reader(
     *,
     has_model: bool = False,
 ) -> Reader:
-    """`options` are the fields of `ReadOptions` and `RefineOptions`."""
-    names = {field.name for field in fields(RefineOptions)}
-    refine = RefineOptions(**{name: value for name, value in options.items() if name in names})
-    read = ReadOptions(**{name: value for name, value in options.items() if name not in names})
+    """`options` are the fields of `ReadOptions`, `RefineOptions` and `AudioOptions`."""
+    options = dict(options)
+    refine, audio = (
+        {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
+        for kind in (RefineOptions, AudioOptions)
+    )
+    refining, read = RefineOptions(**refine), ReadOptions(**options)
     is_one = isinstance(inputs, str | os.PathLike | Mapping) or hasattr(inputs, "as_dict")
-    needs_words = refine.lm is not None or refine.metadata is not None
+    needs_words = refining.lm is not None or refining.metadata is not None
     reader = Reader(
         [inputs] if is_one else cast(Iterable[Any], inputs), read, () if needs_words else may_lack_words
     )
-    reader.steps = refining_steps(refine, reader.context, language, has_model)
+    reader.steps = refining_steps(refining, reader.context, language, has_model)
+
+    def hear(files: list[Path]) -> Iterator[Outcome]:
+        from lattice_ie.pipeline.audio_inputs import lattices_of
+        from lattice_ie.pipeline.recognisers import DecodeOptions
+
+        return lattices_of(
+            files, reader, DecodeOptions(**audio, metadata=refining.metadata, language=language)
+        )
+
+    reader.hear = hear
     return reader
 
 
@@ -65,8 +79,8 @@ def run_stage(
     aligns: bool = True,
 ) -> Iterator[_Result]:
     """The stage's results in input order. Without `on_failure`, the first failure is raised."""
-    if jobs < 1:
-        raise LatticeIEError(f"--jobs must be 1 or more, but is {jobs}.")
+    check_jobs(jobs)
+    reader.jobs = jobs
 
     def whole_stage(batch: LatticeBatch) -> Sequence[_Result | InputError]:
         for step in reader.steps:
@@ -77,7 +91,7 @@ def run_stage(
         return [outcome] if isinstance(outcome, InputError) else within_budget(whole_stage, outcome)
 
     def results() -> Iterator[_Result]:
-        for finished in map(work, reader) if jobs == 1 else map_on_threads(work, reader, jobs):
+        for finished in map_in_order(work, reader, jobs):
             for result in finished:
                 if isinstance(result, InputError):
                     report(result, on_failure)
@@ -87,6 +101,11 @@ def run_stage(
                 on_progress(reader.bytes_read, reader.total_bytes)
 
     return results()
+
+
+def check_jobs(jobs: int) -> None:
+    if jobs < 1:
+        raise LatticeIEError(f"--jobs must be 1 or more, but is {jobs}.")
 
 
 def report(failure: InputError, on_failure: OnFailure | None) -> None:
@@ -107,8 +126,11 @@ def within_budget(
     return [result for index in range(len(batch)) for result in within_budget(stage, batch.only(index))]
 
 
-def map_on_threads(work: Callable[[_Item], _Result], items: Iterable[_Item], jobs: int) -> Iterator[_Result]:
+def map_in_order(work: Callable[[_Item], _Result], items: Iterable[_Item], jobs: int) -> Iterator[_Result]:
     """Kernels release the interpreter lock. Few batches wait at a time, so memory stays flat."""
+    if jobs == 1:
+        yield from map(work, items)
+        return
     from concurrent.futures import Future, ThreadPoolExecutor
 
     waiting: deque[Future[_Result]] = deque()

@@ -50,7 +50,9 @@ def add_to_index(
     if language:
         check_language(path, language, options.get("language"))
     job = StoryJob(inputs, options, default_language=language, for_index=True)
-    catalogue = Catalogue(options.get("metadata"), audio, job.boundaries, options.get("data"))
+    catalogue = Catalogue(
+        options.get("metadata"), audio, job.boundaries, options.get("data"), job.context.sound_files
+    )
     recordings = job.recordings(jobs, on_failure, on_progress)
     groups = _in_commits(recordings)
     if (first := next(groups, None)) is None:

@@ -122,7 +122,7 @@ class StoryJob:
             entity_matcher, None, asked.threshold, asked.all_candidates, asked.supports, asked.prune
         )
         models = Models(chosen, False, reader, extractor, asked.tagger) if chosen else None
-        self._context, self._thesauri = reader.context, as_paths(asked.thesaurus)
+        self.context, self._thesauri = reader.context, as_paths(asked.thesaurus)
         self._listener = Listener(
             reader,
             self._counting,
@@ -138,19 +138,19 @@ class StoryJob:
         self, jobs: int, on_failure: OnFailure | None, on_progress: OnProgress | None
     ) -> Iterator[Recording]:
         return _checked(
-            self._listener.recordings(jobs, on_failure, on_progress), self.boundaries, self._context
+            self._listener.recordings(jobs, on_failure, on_progress), self.boundaries, self.context
         )
 
     def _counting(self, code: str) -> Counting:
         """A topic grammar replaces the built-in topics, as a grammar replaces the built-in entities."""
-        asked, matcher, vocabulary = self._options, self._topic_matcher, self._context.vocabulary
+        asked, matcher, vocabulary = self._options, self._topic_matcher, self.context.vocabulary
         used = self._own or topic_models.built_in_model(code)
         wants_model = asked.topics and (self._own is not None or matcher is None)
         used = used if wants_model else used.without_topics()
         lacking = ["topics"] * (wants_model and not used.classifier)
         lacking += ["entities"] * (self._is_built_in and not entity_models.has_built_in(code))
         if lacking:
-            self._context.warn_once(
+            self.context.warn_once(
                 code, f"has no built-in model, so its stories have no {' or '.join(lacking)}."
             )
         tree = load_thesaurus(self._thesauri, code) if self._thesauri else None

@@ -1,7 +1,7 @@
-"""The folder that `vocab` or `harvest` writes, and the record by which a later run knows it for its own."""
+"""A folder that a command writes, and the record by which a later run knows it for its own."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,11 +29,22 @@ def write_lines(path: Path, lines: Iterable[object]) -> None:
         file.write("\n".join([*map(str, lines), ""]).encode())
 
 
-@contextmanager
-def replacing_folder(folder: Path, inputs: Iterable[Path], command: str = "vocab") -> Iterator[Path]:
-    """A scratch folder whose files move into `folder` once all are written, in place of an earlier run's."""
+def check_folder(folder: Path, names: Iterable[str], command: str, adopted: Collection[str] = ()) -> None:
+    """That files of these names would replace none but an earlier run's, or the `adopted`."""
     if folder.exists() and not folder.is_dir():
         raise LatticeIEError(f"{folder}: is a file. -o takes a folder.")
+    earlier = _checksums(folder)
+    for each in [*names, *[RECORD] * (not earlier)]:
+        if (folder / each).exists() and each not in earlier and each not in adopted:
+            raise LatticeIEError(f"{folder / each}: was not written by `{command}`. Give -o a new folder.")
+
+
+@contextmanager
+def replacing_folder(
+    folder: Path, inputs: Iterable[Path], command: str = "vocab", adopted: Collection[str] = ()
+) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` once all are written, in place of an earlier run's."""
+    check_folder(folder, (), command)
     earlier = _checksums(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as name:
@@ -45,10 +56,7 @@ def replacing_folder(folder: Path, inputs: Iterable[Path], command: str = "vocab
         for each in [*checksums, RECORD]:
             if (folder / each).resolve() in sources and each not in earlier:
                 raise LatticeIEError(f"{folder / each}: is among the inputs, and -o would overwrite it.")
-            if (folder / each).exists() and each not in earlier and not (each == RECORD and earlier):
-                raise LatticeIEError(
-                    f"{folder / each}: was not written by `{command}`. Give -o a new folder."
-                )
+        check_folder(folder, checksums, command, adopted)
         for each in earlier.keys() - checksums.keys():
             if (folder / each).resolve().is_relative_to(folder.resolve()) and _is_unchanged(
                 folder / each, earlier[each]

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import lattice_ie
-from lattice_ie.audio import sphinx_lattices
+from lattice_ie.audio import sphinx_engine
 from lattice_ie.audio.sound import RATE, read_pieces
 from lattice_ie.audio.sphinx import recognise
 from lattice_ie.audio.sphinx_lm import bundled_model
@@ -45,8 +45,8 @@ def test_links_carry_the_trigrams_scores(cli, speech, tmp_path):
 
 
 def test_the_decoders_own_weights_give_its_own_transcript(monkeypatch, speech, tmp_path):
-    monkeypatch.setattr(sphinx_lattices, "_LM_WEIGHT", 9.5)
-    monkeypatch.setattr(sphinx_lattices, "_WORD_COST", -math.log(0.65) / 6.5)
+    monkeypatch.setattr(sphinx_engine, "_LM_WEIGHT", 9.5)
+    monkeypatch.setattr(sphinx_engine, "_WORD_COST", -math.log(0.65) / 6.5)
     lattice_ie.decode(speech, tmp_path)
     own = [recognise(next(read_pieces(path)).samples.tobytes()).transcript for path in speech]
     assert [info.text for info in lattice_ie.lattice_info(tmp_path)] == own
@@ -87,7 +87,7 @@ def test_files_that_are_utterances_keep_their_place_and_speaker(cli, click, writ
 def test_a_long_file_is_one_recording_and_silence_has_no_words(cli, speech, tmp_path):
     (piece,), out = read_pieces(speech[0]), tmp_path / "out"
     soundfile.write(tmp_path / "my show.wav", np.pad(piece.samples, (40 * RATE, 0)), RATE)
-    assert cli("decode", tmp_path / "my show.wav", "-o", out).status == 0
+    assert cli("decode", tmp_path / "my show.wav", "--no-partition", "-o", out).status == 0
     first, *_, last = cli("extract", out, "--data", out).lines
     assert (first["utterance"], first["recording"], first["text"]) == ("my_show-0001", "my_show", "")
     assert "comparatively" in last["text"]
@@ -112,5 +112,5 @@ def test_no_data_folder_is_overwritten(cli, click, write):
     segments = write("data/segments", "click show 0 1\n")
     run = cli("decode", click, "-o", segments.parent)
     assert (run.status, segments.read_text()) == (2, "click show 0 1\n")
-    assert "was not written by decode" in run.err
+    assert "was not written by `decode`" in run.err
     assert "takes a folder" in cli("decode", click, "-o", click).err

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pocketsphinx import NGramModel
 
-from lattice_ie.audio.open_vocabulary import additions_for
 from lattice_ie.audio.sphinx import BUNDLED_LM
+from lattice_ie.audio.sphinx_engine import SphinxEngine
 from lattice_ie.audio.sphinx_lm import bundled_model, bundled_ngrams
 from lattice_ie.audio.sphinx_trie import LOG_BASE, read_trie
 from lattice_ie.errors import LatticeIEError
@@ -43,7 +43,9 @@ def test_a_damaged_model_is_refused(write):
 
 def test_a_longer_list_costs_each_name_probability():
     names = ["Aaberg", "Aakre", "Aarestad", "Abbenhaus", "Abbruzzese"]
-    alone, among = (additions_for([f"Mr {name} spoke." for name in each]) for each in (names[:1], names))
+    alone, among = (
+        SphinxEngine().additions([f"Mr {name} spoke." for name in each])[0] for each in (names[:1], names)
+    )
     assert [added.word for added in among.words] == [name.lower() for name in names]
     assert among.members["aaberg"][1] < alone.members["aaberg"][1]
     assert sum(share for _, share in among.members.values()) <= 1
