@@ -1,54 +1,93 @@
-"""Which excerpts have the same speaker."""
+"""Which excerpts have the same speaker.
+
+Excerpts come in batches. Each batch is clustered bottom-up together with the speakers so far.
+"""
+
+from array import array
+from typing import NamedTuple
 
 import numpy as np
 
-from lattice_ie.audio.partition.features import CEPSTRA
-from lattice_ie.audio.partition.statistics import Sums, frame_counts, moments
+from lattice_ie.audio.partition.excerpts import Excerpt
+from lattice_ie.audio.partition.gaussians import allowance, frame_counts, misfit
+from lattice_ie.audio.partition.records import Voice
+from lattice_ie.audio.partition.voices import voice_of
+from lattice_ie.jit import Floats, Longs
 
-_BATCH = 100
-_CHANCE, _DRIFT = 700.0, 1.5
-_PRIOR = np.diag([0.0] + [5.0] * CEPSTRA)
+_BATCH = 150
+_REMEMBERED = 200  # Speakers. The limit keeps time linear and memory flat.
+
+
+class _Cluster(NamedTuple):
+    label: int
+    """The number of one of its excerpts."""
+    moments: Floats
+    voice_counts: Longs
 
 
 class Clustering:
     def __init__(self) -> None:
-        self._waiting: list[Sums] = []
-        self._clusters: list[Sums] = []
-        self._labels = np.empty(0, np.int64)
+        self._waiting: list[Excerpt] = []
+        self._clusters: list[_Cluster] = []
+        """The one heard last comes last."""
+        self._parents = array("q")
+        """For each excerpt, another of its cluster. They lead to the label."""
+        self._voices: dict[int, Voice] = {}
 
-    def add(self, sums: Sums) -> None:
-        self._waiting.append(sums)
+    def add(self, excerpt: Excerpt) -> None:
+        self._waiting.append(excerpt)
         if len(self._waiting) == _BATCH:
             self._settle()
 
-    def finish(self) -> tuple[list[int], list[Sums]]:
-        """Each excerpt's cluster, and each cluster's sums."""
+    def finish(self) -> tuple[list[int], dict[int, Voice]]:
+        """Each excerpt's label, and each label's voice."""
         if self._waiting:
             self._settle()
-        return self._labels.tolist(), self._clusters
+        self._forget(len(self._clusters))
+        labels = np.array(self._parents)
+        while (labels != labels[labels]).any():
+            labels = labels[labels]
+        return labels.tolist(), self._voices
 
     def _settle(self) -> None:
-        sums = np.array(self._clusters + self._waiting)
-        labels = np.arange(len(sums))
-        costs = np.array([_costs(row, sums) for row in sums])
-        np.fill_diagonal(costs, np.inf)
-        while costs.min() < 1:
-            kept, gone = divmod(int(costs.argmin()), len(sums))
-            sums[kept] += sums[gone]
-            labels[labels == gone] = kept
-            costs[gone] = costs[:, gone] = np.inf
-            others = np.isfinite(costs[kept])
-            costs[kept, others] = costs[others, kept] = _costs(sums[kept], sums[others])
-        left, labels = np.unique(labels, return_inverse=True)
-        self._labels = np.concatenate([labels[self._labels], labels[len(self._clusters) :]])
-        self._clusters, self._waiting = list(sums[left]), []
+        known, first = len(self._clusters), len(self._parents)
+        excerpts = enumerate(self._waiting, first)
+        members = self._clusters + [_Cluster(at, each.moments, each.voice_counts) for at, each in excerpts]
+        labels, moments, counts = map(np.array, zip(*members, strict=True))
+        groups = _merged(moments, known)
+        self._parents.extend(labels[known:])
+        self._clusters, self._waiting = [], []
+        for group in reversed(dict.fromkeys(groups[::-1].tolist())):
+            own = groups == group
+            label = int(labels[own][0])
+            for member in labels[own]:
+                self._parents[member] = label
+            self._clusters.append(_Cluster(label, moments[own].sum(axis=0), counts[own].sum(axis=0)))
+        self._forget(max(len(self._clusters) - _REMEMBERED, 0))
+
+    def _forget(self, count: int) -> None:
+        self._voices |= {each.label: voice_of(each.voice_counts) for each in self._clusters[:count]}
+        del self._clusters[:count]
 
 
-def _spread(sums: Sums) -> Sums:
-    counts = frame_counts(sums)
-    return counts / 2 * (np.linalg.slogdet(moments(sums) + _PRIOR)[1] - (CEPSTRA + 1) * np.log(counts))  # type: ignore[no-any-return]
+def _merged(moments: Floats, known: int) -> Longs:
+    """Each member's group. The first `known` members were too unlike to merge before."""
+    moments, misfits = moments.copy(), misfit(moments)
+    rivals = _BATCH if known else len(moments)
+    groups, costs = np.arange(len(moments)), np.full((len(moments), len(moments)), np.inf)
 
+    def compare(one: int, others: Longs) -> None:
+        losses = misfit(moments[one] + moments[others]) - misfits[one] - misfits[others]
+        counts = frame_counts(moments)
+        costs[one, others] = costs[others, one] = losses / allowance(counts[one], counts[others], rivals)
 
-def _costs(one: Sums, others: Sums) -> Sums:
-    loss = _spread(one + others) - _spread(one) - _spread(others)
-    return loss / (_CHANCE + _DRIFT / (1 / frame_counts(one) + 1 / frame_counts(others)))
+    for member in range(known, len(moments)):
+        compare(member, groups[:member])
+    while costs.min() < 1:
+        kept, gone = divmod(int(costs.argmin()), len(moments))
+        groups[groups == gone] = kept
+        moments[kept] += moments[gone]
+        misfits[kept] = misfit(moments[kept])
+        costs[gone] = costs[:, gone] = np.inf
+        compare(kept, np.setdiff1d(groups, kept))
+    return groups

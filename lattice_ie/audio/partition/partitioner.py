@@ -10,10 +10,10 @@ import numpy as np
 
 from lattice_ie.audio.partition.clustering import Clustering
 from lattice_ie.audio.partition.excerpts import Heard, hear
-from lattice_ie.audio.partition.pieces import pieces_of, turns_of
-from lattice_ie.audio.partition.records import Partition, Stretch
+from lattice_ie.audio.partition.pieces import pieces_of
+from lattice_ie.audio.partition.records import Partition
 from lattice_ie.audio.partition.segmenter import Segmenter
-from lattice_ie.audio.partition.statistics import voice_of
+from lattice_ie.audio.partition.turns import Run, turns_of
 from lattice_ie.audio.partition.windows import seconds_at, windows
 from lattice_ie.audio.sound import Samples
 
@@ -41,20 +41,23 @@ class Partitioner:
 
 def partition_of(heard: Iterable[Heard]) -> Partition:
     clustering, runs, lulls = Clustering(), array("q"), array("d")
-    count, duration = 0, 0.0
+    is_sure: list[bool] = []
+    duration = 0.0
     for window in heard:
         for excerpt in window.excerpts:
-            clustering.add(excerpt.sums)
-            runs.extend(number for run in excerpt.runs for number in (*run, count))
-            count += 1
+            clustering.add(excerpt)
+            runs.extend(number for run in excerpt.runs for number in (*run, len(is_sure)))
+            is_sure.append(excerpt.is_sure)
         lulls.extend(number for lull in window.lulls for number in lull)
         duration = window.end
-    labels, clusters = clustering.finish()
+    labels, voices = clustering.finish()
     turns = turns_of(
-        Stretch(seconds_at(start), min(seconds_at(end), duration), labels[excerpt])
-        for start, end, excerpt in zip(runs[::3], runs[1::3], runs[2::3], strict=True)
+        [
+            Run(seconds_at(start), min(seconds_at(end), duration), labels[excerpt], is_sure[excerpt])
+            for start, end, excerpt in zip(runs[::3], runs[1::3], runs[2::3], strict=True)
+        ]
     )
     speakers = {label: at for at, label in enumerate(dict.fromkeys(turn.speaker for turn in turns))}
     turns = [turn._replace(speaker=speakers[turn.speaker]) for turn in turns]
     pieces = pieces_of(turns, np.array(lulls).reshape(-1, 2), duration)
-    return Partition(pieces, turns, [voice_of(clusters[label]) for label in speakers], duration)
+    return Partition(pieces, turns, [voices[label] for label in speakers], duration)

@@ -1,32 +1,16 @@
-"""From runs of speech to speakers' turns, and from turns to pieces that a decoder can take."""
+"""From speakers' turns to pieces that a decoder can take."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lattice_ie.audio.partition.records import Stretch
 
-_LONGEST_PAUSE = 1.0
-_SHORTEST_TURN = 0.1
 _SHORTEST_PIECE = 0.5
 _PADDING = 0.3
 _LONGEST_PIECE = 29.9
 _EARLIEST_CUT, _SHORTEST_REST = 10.0, 3.0
-
-
-def turns_of(runs: Iterable[Stretch]) -> list[Stretch]:
-    """A speaker's turn goes on through short pauses."""
-    turns: list[Stretch] = []
-    latest: dict[int, int] = {}
-    for run in sorted(runs):
-        at = latest.get(run.speaker)
-        if at is not None and run.start - turns[at].end <= _LONGEST_PAUSE:
-            turns[at] = turns[at]._replace(end=max(run.end, turns[at].end))
-        else:
-            latest[run.speaker] = len(turns)
-            turns.append(run)
-    return [turn for turn in turns if turn.end - turn.start >= _SHORTEST_TURN]
 
 
 def pieces_of(turns: list[Stretch], lulls: NDArray[np.float64], duration: float) -> list[Stretch]:

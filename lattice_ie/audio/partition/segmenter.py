@@ -33,18 +33,19 @@ class Segmenter:
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-            self.activity(np.zeros(WINDOW_SAMPLES, np.float32))
+            self(np.zeros(WINDOW_SAMPLES, np.float32))
         except OSError as error:
             raise LatticeIEError(f"{path}: {error.strerror}.") from None
         except Exception as error:  # The errors of onnxruntime share no narrower class.
             raise LatticeIEError(f"{path}: is not the model {_FILE} of {_REPOSITORY}.") from error
 
-    def activity(self, sound: NDArray[np.float32]) -> NDArray[np.bool_]:
-        """Frames by speakers: who speaks. The speakers' order means nothing outside the window."""
+    def __call__(self, sound: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """For each frame, the probability of speech, and which of the window's speakers speak."""
         (scores,) = self._session.run(None, {self._session.get_inputs()[0].name: sound[None, None]})
         scores = scores.reshape(WINDOW_FRAMES, len(_SPEAKERS_OF_CLASS))
-        is_speech = 1 - np.exp(scores[:, 0]) > _LEAST_SPEECH
-        return np.asarray(_SPEAKERS_OF_CLASS[np.where(is_speech, 1 + scores[:, 1:].argmax(axis=1), 0)])
+        speech = 1 - np.exp(scores[:, 0])
+        classes = np.where(speech > _LEAST_SPEECH, 1 + scores[:, 1:].argmax(axis=1), 0)
+        return speech, _SPEAKERS_OF_CLASS[classes]
 
 
 def _fetched() -> Path:
