@@ -25,7 +25,7 @@ grammars: .venv/installed
 
 recipe-k2: .venv/installed-transformers
 	@test -e "$(CLIPS)" || { echo 'usage: make recipe-k2 CLIPS=FOLDER [WORK=FOLDER] [OPTIONS=...]' >&2; exit 2; }
-	k2=$$(tools/set_up_k2.sh) && PATH="$(CURDIR)/$(BIN):$$PATH" \
+	k2=$$(tools/set_up_k2.sh) && PATH="$(abspath $(BIN)):$$PATH" \
 		recipes/k2/run.sh --k2-python "$$k2" $(OPTIONS) "$(CLIPS)" "$(WORK)"
 
 .venv/installed: pyproject.toml

@@ -60,10 +60,8 @@ for word in "$work" "$scripts" "${k2[@]}" "$search_beam$output_beam$max_active";
     die "'$word': --cmd reads it as a shell does, so it may hold neither a shell's signs nor JOB."
 done
 
-places=$data
 if [[ ! $emissions ]]; then
-  # Long recordings are cut up on the way, so the segments are those that come out.
-  emissions=$exp/ctc/emissions.ark places=$exp/ctc
+  emissions=$exp/ctc/emissions.ark
   if begins 1 "CTC output"; then
     [[ -f $data/wav.scp ]] || die "$source names no audio files. Give --emissions or --decode-dir."
     lattice-ie decode "$data/wav.scp" --data "$data" --ctc "$ctc" --emissions --jobs "$nj" -o "$exp/ctc"
@@ -91,10 +89,13 @@ if begins 3 "the graph"; then
 fi
 if begins 4 "cuts"; then
   needs "$graph/tokens.txt" 2
-  python "$scripts/prepare_cuts.py" "$emissions" "$places" "$graph" "$manifests" --tokens "$tokens" \
+  rm -f "$cuts" # Its features are about to be replaced.
+  python "$scripts/prepare_cuts.py" "$emissions" "$data" "$graph" "$manifests" --tokens "$tokens" \
     ${frame_shift:+--frame-shift "$frame_shift"}
-  rm -f "$manifests/text"
-  if [[ -f $data/text ]]; then cp "$data/text" "$manifests"; fi
+  rm -f "$manifests"/{text,rttm}
+  for table in "$(dirname "$emissions")/rttm" "$data"/{rttm,text}; do
+    [[ ! -s $table ]] || cp -f "$table" "$manifests"
+  done
 fi
 if begins 5 "decoding"; then
   needs "$graph/HLG.pt" 3

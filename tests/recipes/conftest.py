@@ -7,7 +7,9 @@ from tests.helpers.recipes import RECIPES, run_recipe
 
 def _run(name, emissions, reference_data, folder):
     names, clips = RECIPES / "kaldi" / "ljspeech_names.txt", reference_data / "speech" / "ljspeech"
-    run_recipe(name, "--emissions", emissions, "--metadata", names, "--vocab-size", 10_000, "--nj", 2, clips, folder)
+    run_recipe(
+        name, "--emissions", emissions, "--metadata", names, "--vocab-size", 10_000, "--nj", 2, clips, folder
+    )
     return folder
 
 

@@ -32,11 +32,15 @@ def test_the_nearest_mentions_are_paired_however_far_apart(write):
 
 
 def test_entities_without_times_are_refused(write):
-    done = compare(write("1.jsonl", line("a", ("rome", 1, 2))), write("2.jsonl", line("a", ("rome", None, None))))
+    done = compare(
+        write("1.jsonl", line("a", ("rome", 1, 2))), write("2.jsonl", line("a", ("rome", None, None)))
+    )
     assert done.returncode == 1 and "2.jsonl" in done.stderr and "with times" in done.stderr
 
 
-def test_kaldi_k2_and_our_own_search_agree_within_a_tenth_of_a_second(kaldi_run, k2_run, lj_decoded, cli, tmp_path):
+def test_kaldi_k2_and_our_own_search_agree_within_a_tenth_of_a_second(
+    kaldi_run, k2_run, lj_decoded, cli, tmp_path
+):
     own = tmp_path / "own.jsonl"
     assert cli("extract", lj_decoded, "--data", lj_decoded, "-o", own).status == 0
     found = rows(compare(kaldi_run / "entities.jsonl", k2_run / "exp" / "entities.jsonl", own))

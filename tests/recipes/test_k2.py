@@ -100,7 +100,10 @@ def test_a_lang_of_word_pieces_takes_a_name_above_its_backoff_symbol(k2_python, 
 
 
 def test_cuts_give_their_audio_files(write, tmp_path):
-    recording = {"id": "show", "sources": [{"type": "file", "channels": [0], "source": "/audio/the show.flac"}]}
+    recording = {
+        "id": "show",
+        "sources": [{"type": "file", "channels": [0], "source": "/audio/the show.flac"}],
+    }
     cuts = write("cuts.jsonl", cut("u", 1.5, 2, "A  B", recording=recording))
     recipe("--decode-dir", tmp_path, "--stop-stage", 0, cuts, tmp_path / "work")
     assert {path.name: path.read_text() for path in (tmp_path / "work" / "data" / "test").iterdir()} == {

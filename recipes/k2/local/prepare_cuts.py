@@ -3,16 +3,19 @@
 import argparse
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-import kaldiio
 import numpy as np
 from prepare_lang import read_tokens
 from scipy.special import log_softmax
 
-from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import read_text, replacing, replacing_packed
+from lattice_ie.errors import InputError, LatticeIEError
+from lattice_ie.files import replacing, replacing_packed
 from lattice_ie.formats.data_files import read_data
+from lattice_ie.formats.data_kaldi import read_kaldi_folder
+from lattice_ie.formats.kaldi_setup import positive_number
+from lattice_ie.formats.matrices import Matrix, read_matrices
 from lattice_ie.formats.segments import Segment
 
 SAMPLING_RATE = 16_000
@@ -51,24 +54,38 @@ def cut_of(
     return {"id": name, **span, "channel": 0, "supervisions": [said], "features": features, "type": "MonoCut"}
 
 
+def read_log_probs(emissions: Path, columns: list[int], width: int) -> Iterator[tuple[str, Matrix]]:
+    for entry in read_matrices(emissions):
+        if isinstance(entry, InputError):
+            raise entry
+        name, matrix = entry
+        if matrix.shape[1] != width:
+            raise InputError(str(emissions), f"has {matrix.shape[1]} columns for {width} tokens.", name)
+        if not len(matrix) or not np.isfinite(matrix.max(axis=1)).all():
+            raise InputError(str(emissions), "is empty, or has scores that are not numbers.", name)
+        yield name, log_softmax(matrix, axis=1)[:, columns]
+
+
 def prepare(
     emissions: Path, data: Path, lang: Path, output: Path, tokens: Path, frame_shift: float | None
 ) -> None:
-    corpus, _ = read_data(data)
-    columns, width = columns_of(lang / "tokens.txt", tokens)
-    shift = frame_shift or float(read_text(emissions.with_name("frame_shift")))
+    # `lattice-ie decode` cuts up long recordings, and writes their segments beside the emissions.
+    given, beside = read_data(data)[0], read_kaldi_folder(emissions.parent)
+    segments, speakers = given.segments or beside.segments, beside.speakers | given.speakers
+    if not frame_shift and not emissions.with_name("frame_shift").is_file():
+        raise InputError(str(emissions), "has no file frame_shift beside it. Pass --frame-shift.")
+    shift = frame_shift or positive_number(emissions.with_name("frame_shift"))
     (output / "log_probs").mkdir(parents=True, exist_ok=True)
-    with emissions.open("rb") as archive, replacing_packed(output / "cuts.jsonl.gz") as cuts:
-        for number, (name, matrix) in enumerate(kaldiio.load_ark(archive)):
-            if matrix.shape[1] != width:
-                raise LatticeIEError(f"{emissions}: {name} has {matrix.shape[1]} columns for {width} tokens.")
-            if corpus.segments is not None and name not in corpus.segments:
-                raise LatticeIEError(f"{emissions}: {name} is not in {data / 'segments'}.")
-            log_probs, path = log_softmax(matrix, axis=1)[:, columns], output / "log_probs" / f"{number}.npy"
+    matrices = read_log_probs(emissions, *columns_of(lang / "tokens.txt", tokens))
+    with replacing_packed(output / "cuts.jsonl.gz") as cuts:
+        for number, (name, log_probs) in enumerate(matrices):
+            if segments and name not in segments:
+                raise InputError(str(emissions), f"is not among the segments of {data}.", name)
+            path = output / "log_probs" / f"{number}.npy"
             with replacing(path) as file:
                 np.save(file, log_probs)
-            place = corpus.segments[name] if corpus.segments else Segment(name, 0.0, None, None)
-            cut = cut_of(name, place, corpus.speakers.get(name), path, log_probs.shape, shift)
+            place = segments[name] if segments else Segment(name, 0.0, None)
+            cut = cut_of(name, place, speakers.get(name), path, log_probs.shape, shift)
             cuts.write(f"{json.dumps(cut)}\n".encode())
 
 

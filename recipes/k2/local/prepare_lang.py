@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pywrapfst
 
+from lattice_ie.audio.ctc.tokens import Tokens
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import replacing
 from lattice_ie.lm.fst import write_grammar_fst
@@ -20,18 +21,14 @@ from lattice_ie.vocabulary.output_folder import write_lines
 from lattice_ie.vocabulary.recogniser import find_sources, read_recogniser
 from lattice_ie.vocabulary.spelling import Speller
 
-BLANKS = ("<blk>", "<blank>", "<pad>", "[PAD]", "<eps>")
 SEPARATORS = ("|", "<space>")
 
 
 def read_tokens(path: Path) -> dict[str, int]:
     """The blank first: k2 takes token 0 for it, but many Hugging Face models have theirs last."""
     ids = read_ids(path)
-    blank = next((token for token in BLANKS if token in ids), None)
-    if blank is None:
-        raise LatticeIEError(f"{path}: has no blank, which is one of {', '.join(BLANKS)}.")
-    others = (token for token in sorted(ids, key=ids.__getitem__) if not re.fullmatch(r"#\d+", token))
-    return {token: ids[token] for token in (blank, *others)}
+    names = [token for token in sorted(ids, key=ids.__getitem__) if not re.fullmatch(r"#\d+", token)]
+    return {token: ids[token] for token in (names[Tokens(names, str(path)).blank], *names)}
 
 
 def spelled(words: Iterable[str], tokens: Path) -> Lexicon:
