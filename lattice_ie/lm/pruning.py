@@ -6,7 +6,6 @@ from itertools import islice
 import numpy as np
 
 from lattice_ie.jit import Floats, Ints
-from lattice_ie.lm.automaton import LN_10
 from lattice_ie.lm.classes import CLASSES
 from lattice_ie.lm.mixing import renormalized
 from lattice_ie.lm.model import LanguageModel, compile_model
@@ -21,14 +20,23 @@ def with_fewer_words(ngrams: Ngrams, allowed: Collection[str] | None, size: int 
     unigrams = ngrams.orders[0]
     ranked = (ngrams.words[each] for each in unigrams.ids[np.argsort(-unigrams.log_prob, kind="stable"), 0])
     wanted = (word for word in ranked if word not in _MARKS and (allowed is None or word in allowed))
-    kept = _MARKS.union(islice(wanted, size))
-    is_kept = np.array([word in kept for word in ngrams.words])
-    new_ids = (np.cumsum(is_kept) - 1).astype(np.int32)
-    left = (order.take(is_kept[order.ids].all(axis=1)) for order in ngrams.orders)
-    orders = [order._replace(ids=new_ids[order.ids]) for order in left if len(order.ids)]
-    log_probs = orders[0].log_prob
-    log_probs[log_probs > NEVER] -= np.log10(np.sum(10**log_probs))
-    return renormalized(Ngrams([word for word in ngrams.words if word in kept], orders))
+    return without_words(ngrams, set(ngrams.words) - _MARKS.union(islice(wanted, size)))
+
+
+def without_words(ngrams: Ngrams, words: Collection[str]) -> Ngrams:
+    stays = np.array([word not in words for word in ngrams.words])
+    new_ids = (np.cumsum(stays) - 1).astype(np.int32)
+    kept = (order.take(np.flatnonzero(stays[order.ids].all(axis=1))) for order in ngrams.orders)
+    unigrams, *longer = (order._replace(ids=new_ids[order.ids]) for order in kept if len(order.ids))
+    left = [word for word in ngrams.words if word not in words]
+    return renormalized(Ngrams(left, [scaled_unigrams(unigrams, left, 1.0), *longer]))
+
+
+def scaled_unigrams(unigrams: Order, words: list[str], total: float) -> Order:
+    """Some toolkits give `<s>` a probability, though it is never predicted."""
+    counts = unigrams.ids[:, 0] != (words.index(BEGIN) if BEGIN in words else -1)
+    shift = np.log10(total / (10 ** unigrams.log_prob[counts]).sum())
+    return unigrams._replace(log_prob=unigrams.log_prob + shift * counts)
 
 
 def pruned(ngrams: Ngrams, threshold: float) -> Ngrams:
@@ -72,4 +80,4 @@ def _probabilities(model: LanguageModel, histories: Ints) -> Floats:
     if BEGIN in model.word_ids and END in model.word_ids:
         opening = np.where(opening == model.word_ids[BEGIN], model.word_ids[END], opening)
     beginnings = [opening, *(histories[:, :length] for length in range(2, histories.shape[1] + 1))]
-    return np.exp(LN_10 * np.sum([model.last_word_log_probs(each) for each in beginnings], axis=0))
+    return np.asarray(10 ** sum(map(model.last_word_log_probs, beginnings)))

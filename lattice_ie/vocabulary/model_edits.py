@@ -12,6 +12,7 @@ from lattice_ie.lm.classes import Members
 from lattice_ie.lm.mixing import renormalized
 from lattice_ie.lm.model import LanguageModel, compile_model
 from lattice_ie.lm.ngrams import BEGIN, END, UNKNOWN, Ngrams, Order, concatenated
+from lattice_ie.lm.pruning import scaled_unigrams
 from lattice_ie.vocabulary.classes import NAME_CLASSES
 
 _RESERVE = 10.0
@@ -72,25 +73,9 @@ def with_unigrams(ngrams: Ngrams, counts: Mapping[str, float]) -> Ngrams:
     shares = np.array(list(counts.values()), float) / len(ngrams.words)
     shares *= min(1.0, _MOST_FOR_UNIGRAMS / shares.sum())
     ids = np.arange(len(counts), dtype=np.int32)[:, None] + len(ngrams.words)
-    old = _scaled(ngrams.orders[0], ngrams.words, 1 - shares.sum())
+    old = scaled_unigrams(ngrams.orders[0], ngrams.words, 1 - shares.sum())
     unigrams = concatenated([old, Order(ids, np.log10(shares), np.zeros(len(ids)))])
     return renormalized(Ngrams([*ngrams.words, *counts], [unigrams, *ngrams.orders[1:]]))
-
-
-def without_words(ngrams: Ngrams, words: Collection[str]) -> Ngrams:
-    stays = np.array([word not in words for word in ngrams.words])
-    new_ids = (np.cumsum(stays) - 1).astype(np.int32)
-    kept = (order.take(np.flatnonzero(stays[order.ids].all(axis=1))) for order in ngrams.orders)
-    unigrams, *longer = (order._replace(ids=new_ids[order.ids]) for order in kept if len(order.ids))
-    left = [word for word in ngrams.words if word not in words]
-    return renormalized(Ngrams(left, [_scaled(unigrams, left, 1.0), *longer]))
-
-
-def _scaled(unigrams: Order, words: list[str], total: float) -> Order:
-    """Some toolkits give `<s>` a probability, though it is never predicted."""
-    counts = unigrams.ids[:, 0] != (words.index(BEGIN) if BEGIN in words else -1)
-    shift = np.log10(total / (10 ** unigrams.log_prob[counts]).sum())
-    return unigrams._replace(log_prob=unigrams.log_prob + shift * counts)
 
 
 def with_members_listed(model: LanguageModel) -> Ngrams:

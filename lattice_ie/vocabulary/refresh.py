@@ -13,9 +13,9 @@ from lattice_ie.lm.automaton import ROOT
 from lattice_ie.lm.mixing import fit_weights, mix
 from lattice_ie.lm.model import LanguageModel, compile_model
 from lattice_ie.lm.ngrams import END, UNKNOWN
+from lattice_ie.lm.pruning import without_words
 from lattice_ie.lm.training import kneser_ney
 from lattice_ie.text.keys import is_filler
-from lattice_ie.vocabulary.model_edits import without_words
 
 Sentences = Sequence[Sequence[str]]
 

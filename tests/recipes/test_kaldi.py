@@ -105,8 +105,9 @@ def test_a_gmm_hears_a_name_once_it_is_in_the_metadata(gmm, tones, tmp_path, wri
     assert (exp / "decode" / "num_jobs").read_text() == "3\n"
 
     names = ["--old-lm", gmm / "lm.arpa", "--metadata", write("names.txt", "Lorien\n")]
-    recipe("--model-dir", gmm, *names, "--stage", 2, "--stop-stage", 4, tones, exp)
+    recipe("--model-dir", gmm, *names, "--lm", gmm / "lm.arpa", "--stage", 2, tones, exp)
     assert texts(exp) == SENTENCES
+    assert (score(exp, "rescored")["words"], score(exp, "rescored")["errors"]) == (12, 0)
     assert [path.name for path in (exp / "decode").glob("lat.*")] == ["lat.1.gz"]
     assert span_of("milan", exp, tmp_path / "g.tsv") == pytest.approx((0.3, 1.05), abs=0.04)
     assert snapshot(gmm) == before

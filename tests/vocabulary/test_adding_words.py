@@ -8,6 +8,7 @@ import pytest
 import lattice_ie
 from lattice_ie.lm.arpa import write_arpa
 from lattice_ie.lm.model import load_model
+from lattice_ie.lm.pruning import without_words
 from lattice_ie.lm.training import kneser_ney
 from lattice_ie.vocabulary import model_edits
 from lattice_ie.vocabulary.kaldi_lang import read_ids
@@ -38,7 +39,7 @@ def recogniser(write):
         write("in/words.txt", "".join(f"{word} {at}\n" for at, word in enumerate(words)))
         ngrams = kneser_ney(sentences(slots), 3)
         if "<unk>" not in slots:
-            ngrams = model_edits.without_words(ngrams, {"<unk>"})
+            ngrams = without_words(ngrams, {"<unk>"})
         write_arpa(ngrams, lexicon.with_name("model.arpa"))
         return lexicon.parent
 

@@ -54,7 +54,7 @@ make_graph() {
 
 decode() {
   local dir=$exp/decode
-  cp "$exp/input"/{tokens.txt,frame_shift} "$dir"
+  cp "$exp/graph/tokens.txt" "$exp/input/frame_shift" "$dir"
   run JOB=1:"$1" "$dir/log/decode.JOB.log" \
     latgen-faster-mapped --acoustic-scale=1.0 --beam="${beam:-30}" --lattice-beam="${lattice_beam:-15}" \
     --max-active="$max_active" --phone-determinize=false --allow-partial=true \

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ctc_tokens import Tokens, read_tokens
+from ctc_tokens import Labels, read_labels
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.lm.ngrams import BEGIN, END
@@ -17,7 +17,7 @@ from lattice_ie.vocabulary.output_folder import write_lines
 from lattice_ie.vocabulary.spelling import Speller
 
 
-def spelled(words: Iterable[str], tokens: Tokens) -> Lexicon:
+def spelled(words: Iterable[str], tokens: Labels) -> Lexicon:
     if tokens.separator is None:
         raise LatticeIEError("The model has no `|` to end a word. Give its own lexicon.txt with --lang.")
     speller = Speller(tokens.labels, (tokens.separator,))
@@ -26,7 +26,7 @@ def spelled(words: Iterable[str], tokens: Tokens) -> Lexicon:
 
 
 def make_lang(tokens: Path, lm: str, folder: Path, lexicon: Path | None) -> None:
-    table, model = read_tokens(tokens), open_model(lm)
+    table, model = read_labels(tokens), open_model(lm)
     entries = read_lexicon(lexicon) if lexicon else spelled([*model.words, *model.members], table)
     said = entries.pronunciations
     word_ids = with_symbols({}, ["<eps>", *said, "#0", BEGIN, END])

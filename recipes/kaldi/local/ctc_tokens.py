@@ -1,29 +1,23 @@
-"""A CTC model's tokens. Kaldi keeps label 0 for no token, so a token's label is its id plus 1."""
+"""A CTC model's tokens. Kaldi keeps label 0 for no token, so a token's label is its column plus 1."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
-from lattice_ie.errors import LatticeIEError
-from lattice_ie.vocabulary.kaldi_lang import read_ids
-
-BLANKS = ("<blk>", "<blank>", "<pad>", "[PAD]")
-SEPARATORS = ("|", "<space>", "<SPACE>")
+from lattice_ie.audio.ctc.tokens import Tokens, read_tokens
+from lattice_ie.formats.word_marks import token_role
+from lattice_ie.lattice.alignment import SEPARATOR
 
 
-class Tokens(NamedTuple):
+class Labels(NamedTuple):
     labels: dict[str, int]
     blank: str
     separator: str | None
 
 
-def read_tokens(path: Path) -> Tokens:
-    labels = {
-        token: number + 1 for token, number in read_ids(path).items() if not re.fullmatch(r"#\d+", token)
-    }
-    if sorted(labels.values()) != list(range(1, len(labels) + 1)):
-        raise LatticeIEError(f"{path}: must number its tokens from 0, with no gap.")
-    blank, separator = (next(filter(labels.__contains__, each), None) for each in (BLANKS, SEPARATORS))
-    if blank is None:
-        raise LatticeIEError(f"{path}: has no blank, which is one of {', '.join(BLANKS)}.")
-    return Tokens(labels, blank, separator)
+def read_labels(path: Path) -> Labels:
+    names = read_tokens(path)
+    return Labels(
+        {name: label for label, name in enumerate(names, 1)},
+        names[Tokens(names, str(path)).blank],
+        next((name for name in names if token_role(name) == SEPARATOR), None),
+    )

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ctc_tokens import Tokens, read_tokens
+from ctc_tokens import Labels, read_labels
 
 from lattice_ie.vocabulary.output_folder import write_lines
 
@@ -16,7 +16,7 @@ TOPOLOGY = """<Topology> <TopologyEntry> <ForPhones> {} </ForPhones>
 </TopologyEntry> </Topology>"""
 
 
-def transducer_lines(tokens: Tokens) -> Iterator[str]:
+def transducer_lines(tokens: Labels) -> Iterator[str]:
     """A state is the last label. Blanks do not leave that of the separator, so a second one says nothing."""
     labels, blank = sorted(tokens.labels.values()), tokens.labels[tokens.blank]
     separator, end = tokens.labels.get(tokens.separator or ""), len(labels) + 1
@@ -32,6 +32,7 @@ def transducer_lines(tokens: Tokens) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    table, graph = read_tokens(Path(sys.argv[1])), Path(sys.argv[2])
+    table, graph = read_labels(Path(sys.argv[1])), Path(sys.argv[2])
     write_lines(graph / "T.txt", transducer_lines(table))
+    write_lines(graph / "tokens.txt", (f"{token} {label - 1}" for token, label in table.labels.items()))
     write_lines(graph / "topo", [TOPOLOGY.format(" ".join(map(str, sorted(table.labels.values()))))])
