@@ -16,6 +16,7 @@ from lattice_ie.jit import Floats, Longs
 
 _BATCH = 150
 _REMEMBERED = 200  # Speakers. The limit keeps time linear and memory flat.
+_APART = 250.0  # As a log likelihood.
 
 
 class _Cluster(NamedTuple):
@@ -54,7 +55,7 @@ class Clustering:
         excerpts = enumerate(self._waiting, first)
         members = self._clusters + [_Cluster(at, each.moments, each.voice_counts) for at, each in excerpts]
         labels, moments, counts = map(np.array, zip(*members, strict=True))
-        groups = _merged(moments, known)
+        groups = _merged(moments, np.pad(_objections(self._waiting), (known, 0)), known)
         self._parents.extend(labels[known:])
         self._clusters, self._waiting = [], []
         for group in reversed(dict.fromkeys(groups[::-1].tolist())):
@@ -70,14 +71,22 @@ class Clustering:
         del self._clusters[:count]
 
 
-def _merged(moments: Floats, known: int) -> Longs:
+def _objections(excerpts: list[Excerpt]) -> Floats:
+    """For each pair, the segmentation model's evidence that they have two speakers."""
+    window, speaker = np.array([each.local_speaker for each in excerpts]).T
+    return np.asarray(_APART * ((window[:, None] == window) & (speaker[:, None] != speaker)))
+
+
+def _merged(moments: Floats, objections: Floats, known: int) -> Longs:
     """Each member's group. The first `known` members were too unlike to merge before."""
     moments, misfits = moments.copy(), misfit(moments)
     rivals = _BATCH if known else len(moments)
     groups, costs = np.arange(len(moments)), np.full((len(moments), len(moments)), np.inf)
 
     def compare(one: int, others: Longs) -> None:
-        losses = misfit(moments[one] + moments[others]) - misfits[one] - misfits[others]
+        losses = (
+            misfit(moments[one] + moments[others]) - misfits[one] - misfits[others] + objections[one, others]
+        )
         counts = frame_counts(moments)
         costs[one, others] = costs[others, one] = losses / allowance(counts[one], counts[others], rivals)
 
@@ -88,6 +97,7 @@ def _merged(moments: Floats, known: int) -> Longs:
         groups[groups == gone] = kept
         moments[kept] += moments[gone]
         misfits[kept] = misfit(moments[kept])
+        objections[kept] = objections[:, kept] = np.maximum(objections[kept], objections[gone])
         costs[gone] = costs[:, gone] = np.inf
         compare(kept, np.setdiff1d(groups, kept))
     return groups

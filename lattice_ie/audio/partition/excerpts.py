@@ -29,6 +29,8 @@ class Excerpt(NamedTuple):
     """Each a start and an end, in frames of the recording."""
     is_sure: bool
     """The model takes some music for speech, but seldom firmly."""
+    local_speaker: tuple[int, int]
+    """The window's first frame, and the model's number for the speaker there."""
     moments: Floats
     voice_counts: Longs
 
@@ -58,7 +60,7 @@ def hear(window: Window, segmenter: Segmenter) -> Heard:
     measured, excerpts = features(sound), []
     power = uniform_filter1d(measured.power + measured.high_power, _PAUSE_FRAMES)
     is_alone = activity.sum(axis=1) == 1
-    for whole in activity.T[activity.any(axis=0)]:
+    for local, whole in enumerate(activity.T[activity.any(axis=0)]):
         for speaks in _by_voice(whole, is_alone, measured, power):
             if speaks[own].any():
                 edges = np.flatnonzero(np.diff(speaks[own], prepend=False, append=False))
@@ -66,7 +68,15 @@ def hear(window: Window, segmenter: Segmenter) -> Heard:
                 is_sure = bool(np.quantile(speech[speaks], _SURE_QUANTILE) > _SURE)
                 clear = _clear_frames(speaks, is_alone, measured)
                 counts = voice_counts(measured, np.flatnonzero(speaks))
-                excerpts.append(Excerpt(runs, is_sure, moments_of(measured.cepstra[clear]), counts))
+                excerpts.append(
+                    Excerpt(
+                        runs,
+                        is_sure,
+                        (window.first_frame, local),
+                        moments_of(measured.cepstra[clear]),
+                        counts,
+                    )
+                )
     return Heard(excerpts, _lulls(window, power), window.end)
 
 
