@@ -38,7 +38,8 @@ if [[ $profiles ]] && begins 4 "alerts"; then
     in_part alerts "$profiles" "$index" --state "$state" -o "$work/delivered.jsonl"
   else
     python3 "$scripts/without_destinations.py" "$profiles" >"$work/trial.toml" || exit 2
-    rm -f "$state"{,-wal,-shm} "$work/alerts.jsonl"
+    rm -f "$state"{,-wal,-shm}
+    : >"$work/alerts.jsonl"
     in_part alerts "$work/trial.toml" "$index" --state "$state" -o "$work/alerts.jsonl"
   fi
 fi
