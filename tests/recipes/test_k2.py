@@ -81,6 +81,11 @@ def test_ctc_output_goes_through_an_hlg_to_an_index(k2_run):
     assert lattice_ie.Index(exp / "index").search("subiaco")[0].recording == "LJ001-0031"
 
 
+def test_lhotse_finds_the_cuts_sound(k2_run, k2_python):
+    script = "import lhotse as l, sys; c = l.load_manifest(sys.argv[1]); l.validate(c); print(len(c))"
+    assert k2_python(script, k2_run / "data" / "manifests" / "cuts.jsonl.gz") == 12
+
+
 def test_a_lang_of_word_pieces_takes_a_name_above_its_backoff_symbol(k2_python, pieces, tmp_path, write):
     work, grammar = tmp_path / "work", write("places.tsv", "gsp\trome\ngsp\tmero\n")
     options = ["--lang", tmp_path / "lang", "--metadata", write("names.txt", "Mero\n")]

@@ -33,15 +33,17 @@ def columns_of(lang: Path, model: Path) -> tuple[list[int], int]:
 def cut_of(
     name: str, place: Segment, speaker: str | None, file: Path, shape: tuple[int, int], shift: float
 ) -> dict:
-    duration = shape[0] * shift if place.end is None else round(place.end - place.start, 6)
-    if abs(duration - shape[0] * shift) > 0.2 + 0.1 * duration:
-        raise LatticeIEError(
-            f"{name}: {shape[0]} frames of {shift} s are not {duration} s. See --frame-shift."
-        )
-    span = {"start": place.start, "duration": duration}
-    features = span | {
+    duration = round(shape[0] * shift, 6)  # Lhotse wants it to match the frames exactly.
+    length = duration if place.end is None else round(place.end - place.start, 6)
+    if abs(length - duration) > 0.2 + 0.1 * length:
+        raise LatticeIEError(f"{name}: {shape[0]} frames of {shift} s are not {length} s. See --frame-shift.")
+    channel = int(place.channel in ("B", "2"))
+    features = {
         "type": "ctc-log-probs",
         "recording_id": place.recording,
+        "channels": channel,
+        "start": place.start,
+        "duration": duration,
         "num_frames": shape[0],
         "num_features": shape[1],
         "frame_shift": shift,
@@ -50,8 +52,9 @@ def cut_of(
         "storage_path": str(file.parent.absolute()),
         "storage_key": file.name,
     }
-    said = {"id": name, "recording_id": place.recording, "start": 0, "duration": duration, "speaker": speaker}
-    return {"id": name, **span, "channel": 0, "supervisions": [said], "features": features, "type": "MonoCut"}
+    both = {"id": name, "duration": duration, "channel": channel}
+    said = both | {"recording_id": place.recording, "start": 0, "speaker": speaker}
+    return both | {"start": place.start, "supervisions": [said], "features": features, "type": "MonoCut"}
 
 
 def read_log_probs(emissions: Path, columns: list[int], width: int) -> Iterator[tuple[str, Matrix]]:
