@@ -3,6 +3,7 @@
 Excerpts come in batches. Each batch is clustered bottom-up together with the speakers so far.
 """
 
+import itertools
 from array import array
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from lattice_ie.jit import Floats, Longs
 
 _BATCH = 150
 _REMEMBERED = 200  # Speakers. The limit keeps time linear and memory flat.
-_APART = 250.0  # As a log likelihood.
+_APART, _OVERLAP = 250.0, 5.0
+"""Log likelihoods: for two speakers in one window, and for each frame in which both speak."""
 
 
 class _Cluster(NamedTuple):
@@ -73,8 +75,15 @@ class Clustering:
 
 def _objections(excerpts: list[Excerpt]) -> Floats:
     """For each pair, the segmentation model's evidence that they have two speakers."""
-    window, speaker = np.array([each.local_speaker for each in excerpts]).T
-    return np.asarray(_APART * ((window[:, None] == window) & (speaker[:, None] != speaker)))
+    objections = np.zeros((len(excerpts), len(excerpts)))
+    for (row, one), (column, other) in itertools.combinations(enumerate(excerpts), 2):
+        if one.window == other.window and one.local_speaker != other.local_speaker:
+            pairs = itertools.product(one.runs, other.runs)
+            frames = sum(
+                max(min(first[1], second[1]) - max(first[0], second[0]), 0) for first, second in pairs
+            )
+            objections[row, column] = objections[column, row] = _APART + _OVERLAP * frames
+    return objections
 
 
 def _merged(moments: Floats, objections: Floats, known: int) -> Longs:

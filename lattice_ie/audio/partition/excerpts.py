@@ -19,7 +19,8 @@ _PAUSE_FRAMES = 15  # Longer than the closure of a stop, so that no word is cut.
 _LULL_EVERY = 120
 _FAINTEST = 10 ** (-20 / 10)  # Fainter frames say more of the background than of the voice.
 _CHANGE_REACH = 20
-_SURE, _SURE_QUANTILE = 0.95, 0.75
+_SURE_FRAMES, _SURE = (90, 240), (0.8, 0.95)
+"""The probability of speech that is needed grows with the length: a lone word never gets a high one."""
 
 
 class Excerpt(NamedTuple):
@@ -29,8 +30,10 @@ class Excerpt(NamedTuple):
     """Each a start and an end, in frames of the recording."""
     is_sure: bool
     """The model takes some music for speech, but seldom firmly."""
-    local_speaker: tuple[int, int]
-    """The window's first frame, and the model's number for the speaker there."""
+    window: int
+    """Its first frame."""
+    local_speaker: int
+    """The model's number for the speaker, which means nothing in another window."""
     moments: Floats
     voice_counts: Longs
 
@@ -65,18 +68,12 @@ def hear(window: Window, segmenter: Segmenter) -> Heard:
             if speaks[own].any():
                 edges = np.flatnonzero(np.diff(speaks[own], prepend=False, append=False))
                 runs = (edges + window.first_frame + own.start).reshape(-1, 2).tolist()
-                is_sure = bool(np.quantile(speech[speaks], _SURE_QUANTILE) > _SURE)
-                clear = _clear_frames(speaks, is_alone, measured)
-                counts = voice_counts(measured, np.flatnonzero(speaks))
-                excerpts.append(
-                    Excerpt(
-                        runs,
-                        is_sure,
-                        (window.first_frame, local),
-                        moments_of(measured.cepstra[clear]),
-                        counts,
-                    )
+                is_sure = bool(
+                    np.quantile(speech[speaks], 0.75) > np.interp(speaks.sum(), _SURE_FRAMES, _SURE)
                 )
+                moments = moments_of(measured.cepstra[_clear_frames(speaks, is_alone, measured)])
+                counts = voice_counts(measured, np.flatnonzero(speaks))
+                excerpts.append(Excerpt(runs, is_sure, window.first_frame, local, moments, counts))
     return Heard(excerpts, _lulls(window, power), window.end)
 
 

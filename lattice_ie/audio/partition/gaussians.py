@@ -16,7 +16,7 @@ _CHANCE, _DRIFT = 160.0, 1.8
 
 def moments_of(cepstra: Singles) -> Floats:
     rows = np.column_stack([np.ones(len(cepstra)), cepstra])
-    return rows.T @ rows
+    return np.asarray(rows.T @ rows)
 
 
 def frame_counts(moments: Floats) -> Floats:
