@@ -19,7 +19,7 @@ from lattice_ie.vocabulary.new_words import NewWord, find_words
 from lattice_ie.vocabulary.pronouncer import pronouncer_for
 from lattice_ie.vocabulary.spelling import speller_of
 
-_WEIGHTS = Weights(lm=0.7, word_cost=1.0, beam=18.0)
+_WEIGHTS = Weights(lm=0.7, word_cost=1.0, beam=15.0)
 _LATTICE_BEAM = 10.0
 _DENSITY = 150
 _WIDER = (1, 2, 4)

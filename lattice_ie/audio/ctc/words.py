@@ -18,7 +18,7 @@ from lattice_ie.text.written import without_accents
 from lattice_ie.vocabulary.lexicon import Lexicon
 from lattice_ie.vocabulary.model_edits import class_tokens
 
-_LOG_UNKNOWN, _LOG_LETTER = -10.0, -1.0
+_LOG_UNKNOWN, _LOG_LETTER = -14.0, -1.0
 """A word that only the greedy path spells has this log probability, and this more for each letter."""
 
 
