@@ -13,6 +13,15 @@ begins() {
   ((stage <= $1 && $1 <= stop_stage)) && echo "stage $1: $2" >&2
 }
 
+needs() {
+  [[ -e $1 ]] || die "$1 is missing. Run stage $2 first."
+}
+
+# run [JOB=1:N] LOG COMMAND...
+run() {
+  if [[ $cmd ]]; then $cmd "$@"; else "$common/run_jobs.sh" "$@"; fi
+}
+
 usage() {
   echo "usage: $0 [OPTION VALUE]... $operands"
   for name in $(compgen -v | grep '^[a-z]' | grep -vxF "$(compgen -e; printf '%s\n' operands name)"); do

@@ -245,7 +245,7 @@ def main() -> None:
     perfect, examples, mistakes = perfect_transcripts(folder, references), defaultdict(list), []
     for metadata in training_lists(folder, references, known):
         # It reads each batch's own vocabulary, so one serves all three inputs.
-        recoverer = Recoverer(metadata, lattices[0].vocabulary, pronouncer=english_pronouncer(), model=model)
+        recoverer = Recoverer(metadata, pronouncer=english_pronouncer(), model=model)
         for batch in lattices + transcripts + bare:
             for _, lattice, kind, candidates in recoverer.candidates(batch):
                 name = batch.headers[lattice].id

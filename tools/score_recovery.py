@@ -127,12 +127,12 @@ def main() -> None:
         (f"{len(unspoken.shared)} unspoken", unspoken, None),
         (f"{len(unspoken.shared)} unspoken, vocabulary known", unspoken, is_known),
     ]
-    vocabulary, pronouncer = batches[0].vocabulary, english_pronouncer()
-    Recoverer(metadata, vocabulary, pronouncer=pronouncer)(batches[0])  # Loading is not timed.
+    pronouncer = english_pronouncer()
+    Recoverer(metadata, pronouncer=pronouncer)(batches[0])  # Loading is not timed.
     print(f"{'names':36}   WER  wanted words found  recovered  false  CPU s an hour")
     for title, names, knows in runs:
         recoverer, start = (
-            Recoverer(names, vocabulary, pronouncer=pronouncer, is_known=knows),
+            Recoverer(names, pronouncer=pronouncer, is_known=knows),
             time.process_time(),
         )
         recovered = list(map(recoverer, batches))

@@ -49,7 +49,7 @@ def as_slf(batch: LatticeBatch | None, header: Header) -> bytes:
     """In place of no lattice comes one with one link and no word."""
     context, text = Context(ReadOptions(), ()), io.BytesIO()
     batch = batch or lasting(from_slf(_NO_WORDS, header.source, context), header)
-    context.vocabulary = batch.vocabulary
+    context.vocabulary, batch.headers[0].searched_for = batch.vocabulary, header.searched_for
     write_pages(iter([Page(batch, [header.id])]), lambda: SlfWriter, Destination(text, ()), context, _raise)
     return text.getvalue()
 

@@ -56,6 +56,7 @@ class _File:
                 slf.sublattice or slf.utterance or stream.next_name(), stream.name, len(nodes), len(links)
             )
             header.timing = "approximate" if slf.is_approximate else "exact"
+            header.searched_for = slf.searched_for
             if slf.dialect is not dialect:
                 dialect = slf.dialect
                 word_ids = self._context.spellings.mapped(self._context.word_cache(dialect.word).ids)

@@ -11,6 +11,8 @@ from lattice_ie.errors import LatticeError
 
 APPROXIMATE = "# times are approximate"
 _APPROXIMATE = APPROXIMATE.encode()
+SEARCHED_FOR = "# searched for the names of metadata "
+_SEARCHED_FOR = re.compile(SEARCHED_FOR.encode() + rb"([0-9a-f]{16})")
 _FIELD = re.compile(rb"""([^\s=]+)=("(?:\\.|[^\n])*?"(?!\S)|'(?:\\.|[^\n])*?'(?!\S)|(?:\\ |\S)*)""")
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
@@ -80,6 +82,7 @@ class SlfHeader:
         self.dialect = self._dialect(text, first_lines)
         self.utterance = self._string(b"UTTERANCE") if self.dialect.names_utterance else None
         self.is_approximate = _APPROXIMATE in text
+        self.searched_for = found[1].decode() if (found := _SEARCHED_FOR.search(text)) else None
         self.sublattice = self._string(b"SUBLAT")
 
     def scoring(self) -> Scoring:

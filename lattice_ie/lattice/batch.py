@@ -128,6 +128,8 @@ class Header(msgspec.Struct, gc=False):
     """If the file states it."""
     date: str | None = None
     """A text document's, as it is written."""
+    searched_for: str | None = None
+    """The fingerprint of metadata whose names the decoder has looked for already."""
 
     scale_with_lm: float | None = None
     """Of a lattice that has no LM scores: the acoustic scale that suits it once it has them."""

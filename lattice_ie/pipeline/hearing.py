@@ -16,7 +16,7 @@ from lattice_ie.formats.segments import Corpus
 from lattice_ie.lattice.batch import Header
 from lattice_ie.pipeline.execution import map_in_order
 from lattice_ie.pipeline.recognisers import DecodeOptions, Recogniser
-from lattice_ie.vocabulary.metadata import Metadata, read_metadata
+from lattice_ie.vocabulary.metadata import Metadata, fingerprint, read_metadata
 
 _LOG = logging.getLogger("lattice_ie")
 
@@ -30,11 +30,16 @@ class Heard(NamedTuple):
     """The CTC model's output."""
 
 
+class _NewWords(NamedTuple):
+    additions: Any
+    joined: list[Joined]
+    fingerprint: str | None
+
+
 class _Task(NamedTuple):
     utterance: Utterance
     signal: Signal
-    additions: Any
-    joined: list[Joined]
+    new_words: _NewWords
 
 
 class Progress:
@@ -62,7 +67,7 @@ class Hearing(ExitStack):
         self._n_clips, self._undescribed = 0, list[str]()
         self.recogniser = self.enter_context(closing(Recogniser(sources, options, jobs)))
         self._cutter = self.enter_context(Cutter(options.partition_model, jobs, options.allow_commands))
-        self._additions_of = lru_cache(maxsize=16)(self._additions)
+        self._new_words_of = lru_cache(maxsize=16)(self._new_words)
 
     def __iter__(self) -> Iterator[Heard | InputError]:
         yield from map_in_order(self._hear, self._tasks(), self._jobs)
@@ -84,12 +89,12 @@ class Hearing(ExitStack):
         keys = tuple(dict.fromkeys(key for name in clip.names for key in self._metadata.keys_named(name)))
         self._n_clips += 1
         self._undescribed += [clip.id] * (not keys)
-        additions, joined = self._additions_of(keys)
+        new_words = self._new_words_of(keys)
         for utterance, signal in self._cuts(clip, scores):
             if utterance.id != clip.id and utterance.id in self._ids:
                 cause = f"would have a piece {utterance.id}, another's id. Rename one."
                 raise InputError(str(clip.source.path), cause)
-            yield _Task(utterance, signal, additions, joined)
+            yield _Task(utterance, signal, new_words)
 
     def _cuts(self, clip: Clip, scores: Matrix | None) -> Iterator[Cut]:
         source, cutter = clip.source, self._cutter
@@ -100,25 +105,27 @@ class Hearing(ExitStack):
         assert self.recogniser.ctc
         return cut_matrix(clip, scores, self.recogniser.ctc.frame_shift, self.recogniser.ctc.tokens.blank)
 
-    def _additions(self, keys: tuple[str, ...]) -> tuple[Any, list[Joined]]:
-        additions, joined, left_out = self.recogniser.engine.additions(self._metadata.texts(*keys))
+    def _new_words(self, keys: tuple[str, ...]) -> _NewWords:
+        texts = self._metadata.texts(*keys)
+        additions, joined, left_out = self.recogniser.engine.additions(texts)
         if left_out:
             _LOG.warning(
                 "new words left out, as the recogniser cannot say them: %s", ", ".join(left_out[:10])
             )
-        return additions, joined
+        return _NewWords(additions, joined, fingerprint(texts))
 
     def _hear(self, task: _Task | InputError) -> Heard | InputError:
         if isinstance(task, InputError):
             return task
-        utterance, signal, additions, joined = task
+        utterance, signal, (additions, joined, searched_for) = task
         duration, acoustic = round(utterance.end - utterance.start, 3), self.recogniser.acoustic
         header = Header(utterance.id, str(utterance.clip.source.path), 0, 0, duration=duration)
         try:
             if is_silent(signal) if signal.ndim == 1 else not signal.size:
                 return Heard(utterance, as_slf(None, header), joined, None)
             signal = acoustic(signal) if acoustic else signal
-            lattice = as_slf(self.recogniser.engine.lattice(signal, additions, header), header)
+            batch = self.recogniser.engine.lattice(signal, additions, header)
+            lattice = as_slf(batch, header.changed(searched_for=searched_for))
             return Heard(utterance, lattice, joined, signal if signal.ndim == 2 else None)
         except InputError as failure:
             return failure

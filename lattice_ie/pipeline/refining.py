@@ -87,9 +87,7 @@ class Recovery:
             )
         else:
             pronouncer = english_pronouncer() if lexicon is None else pronouncer_for(lexicon)
-            self._recoverer = Recoverer(
-                metadata, context.vocabulary, pronouncer=pronouncer, language=language
-            )
+            self._recoverer = Recoverer(metadata, pronouncer=pronouncer, language=language)
 
     def in_language(self, language: str) -> "Recovery":
         return Recovery(self.metadata, self._lexicon, self._context, language, self._source)

@@ -1,5 +1,6 @@
 """What an archive knows about its recordings: titles, summaries and lists of names."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -75,6 +76,14 @@ class Metadata:
 
     def all_texts(self) -> list[str]:
         return self.shared + [text for texts in self.recordings.values() for text in texts]
+
+
+def fingerprint(texts: list[str]) -> str | None:
+    return (
+        hashlib.blake2b("\n".join(sorted(texts)).encode(errors="replace"), digest_size=8).hexdigest()
+        if texts
+        else None
+    )
 
 
 def read_metadata(path: PathLike) -> Metadata:

@@ -1,9 +1,13 @@
 """Lexicons that spell their words, as those of CTC models of letters do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import chain, islice
 from typing import NamedTuple
 
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.formats.word_marks import token_role
+from lattice_ie.lattice.alignment import SEPARATOR
+from lattice_ie.text.keys import is_filler
 from lattice_ie.text.written import without_accents
 from lattice_ie.vocabulary.lexicon import Lexicon, Phones
 
@@ -36,3 +40,13 @@ def speller_of(lexicon: Lexicon) -> Speller | None:
         if spelled >= _LEAST_SPELLED * len(sample):
             return Speller(set(chain.from_iterable(chain.from_iterable(entries.values()))), ending)
     return None
+
+
+def spelled_lexicon(words: Iterable[str], tokens: Collection[str]) -> Lexicon:
+    """Each word's letters and the separator. A word with a letter that the tokens lack is left out."""
+    separators = tuple(token for token in tokens if token_role(token) == SEPARATOR)
+    if not separators:
+        raise LatticeIEError("The model has no `|` to end a word. Give its own lexicon.txt with --lang.")
+    speller = Speller(tokens, separators[:1])
+    entries = {word: speller.spell(word) for word in sorted(words) if not is_filler(word)}
+    return Lexicon({word: each for word, each in entries.items() if each}, "kaldi")

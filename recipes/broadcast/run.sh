@@ -24,7 +24,7 @@ if begins 0 "partitioning and decoding"; then
   in_part decode "$audio" -o "$decoded" ${metadata:+--metadata "$metadata"} ${ctc:+--ctc "$ctc"} \
     ${lm:+--lm "$lm"} --jobs "$jobs"
 fi
-((stop_stage < 1)) || [[ -f $decoded/segments ]] || die "$decoded is missing. Run stage 0 first."
+((stop_stage < 1)) || needs "$decoded/segments" 0
 if begins 1 "stories"; then in_part stories "${reading[@]}" -o "$work/stories.jsonl"; fi
 if begins 2 "entities"; then in_part extract "${reading[@]}" -o "$work/entities.jsonl"; fi
 if begins 3 "the index"; then
@@ -32,7 +32,7 @@ if begins 3 "the index"; then
   [[ $index != "$own_index" ]] || rm -f "$own_index"{,-wal,-shm}
   in_part index add "$index" "${reading[@]}" >&2
 fi
-((stop_stage < 4)) || [[ -f $index ]] || die "$index is missing. Run stage 3 first."
+((stop_stage < 4)) || needs "$index" 3
 if [[ $profiles ]] && begins 4 "alerts"; then
   if [[ $deliver == true ]]; then
     in_part alerts "$profiles" "$index" --state "$state" -o "$work/delivered.jsonl"

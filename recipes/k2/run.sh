@@ -22,10 +22,6 @@ source=$1 work=$2
 data=$work/data/test manifests=$work/data/manifests graph=$work/data/lang_ctc exp=$work/exp
 cuts=$manifests/cuts.jsonl.gz
 
-needs() {
-  [[ -e $1 ]] || die "$1 is missing. Run stage $2 first."
-}
-
 for path in "$source" "$decode_dir" "$lang" "$emissions" "$metadata"; do
   [[ ! $path || -e $path ]] || die "$path is not there."
 done
@@ -102,7 +98,7 @@ if begins 5 "decoding"; then
   needs "$cuts" 4
   rm -rf "$exp/lattices" && mkdir -p "$exp/lattices"
   cp "$graph"/{words,tokens}.txt "$exp/lattices"
-  ${cmd:-"$scripts/../../kaldi/local/run_jobs.sh"} JOB=1:"$nj" "$exp/log/decode.JOB.log" \
+  run JOB=1:"$nj" "$exp/log/decode.JOB.log" \
     "${k2[@]}" "$scripts/decode.py" "$graph" "$cuts" "$exp/lattices" --job JOB --nj "$nj" \
     --search-beam "$search_beam" --output-beam "$output_beam" --max-active "$max_active"
   touch "$exp/lattices/.done"

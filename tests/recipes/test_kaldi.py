@@ -1,11 +1,8 @@
 """recipes/kaldi, with Kaldi's own programs."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
+from functools import partial
 
 import kaldiio
 import numpy as np
@@ -14,25 +11,13 @@ import soundfile
 
 import lattice_ie
 from tests.helpers import tone_models
+from tests.helpers.recipes import RECIPES, run_recipe, score
 
-RECIPE = Path(__file__).parents[2] / "recipes" / "kaldi"
+RECIPE = RECIPES / "kaldi"
 SENTENCES = ["a lion ran in rome", "milan near me", "a lion near lorien"]
 
 
-def recipe(*arguments, status=0):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        [RECIPE / "run.sh", *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        env=os.environ | {"PATH": path},
-    )
-    assert done.returncode == status, done.stderr
-    return done
-
-
-def score(exp, name):
-    return json.loads((exp / "scores" / f"{name}.json").read_text())
+recipe = partial(run_recipe, "kaldi")
 
 
 def texts(exp):
@@ -61,11 +46,8 @@ def tones(tmp_path):
     return tone_models.write_data(tmp_path / "tones", SENTENCES, "flac")
 
 
-def test_ctc_output_goes_through_a_tlg_to_an_index(kaldi, lj_decoded, reference_data, tmp_path):
-    clips, exp = reference_data / "speech" / "ljspeech", tmp_path / "exp"
-    names = RECIPE / "ljspeech_names.txt"
-    recipe("--emissions", lj_decoded, "--metadata", names, "--vocab-size", 10_000, "--nj", 2, clips, exp)
-
+def test_ctc_output_goes_through_a_tlg_to_an_index(kaldi_run):
+    exp = kaldi_run
     assert (exp / "decode" / "num_jobs").read_text() == "2\n"
     assert "latgen-faster-mapped" in (exp / "decode" / "log" / "decode.2.log").read_text()
     first, rescored = score(exp, "first_pass"), score(exp, "rescored")
@@ -124,7 +106,7 @@ def test_a_gmm_with_a_transform_decodes_segments_through_the_users_cmd(gmm, tmp_
     write("data/segments", f"b news {cut} {end}\r\n\r\na news 0 {cut}")
     write("data/utt2spk", "b two\r\na one\r\n")
     queue = write(
-        "queue", f'#!/bin/sh\necho "$3" >>{tmp_path}/jobs\nshift 2\nexec {RECIPE}/local/run_jobs.sh "$@"\n'
+        "queue", f'#!/bin/sh\necho "$3" >>{tmp_path}/jobs\nshift 2\nexec {RECIPES}/common/run_jobs.sh "$@"\n'
     )
     queue.chmod(0o755)
     exp = tmp_path / "exp"

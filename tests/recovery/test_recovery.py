@@ -61,7 +61,7 @@ def read(path, **options):
 
 def recoverer(batch, *names, **options):
     options.setdefault("pronouncer", english_pronouncer())
-    return Recoverer(Metadata(list(map(Listed, names))), batch.vocabulary, **options)
+    return Recoverer(Metadata(list(map(Listed, names))), **options)
 
 
 def recover(batch, *names, **options):
@@ -115,7 +115,7 @@ def test_a_word_that_the_recogniser_knows_is_not_looked_for(lattice):
 def test_only_the_recordings_own_metadata_counts(write):
     batch = concatenate(list(open_reader([write(f"{name}.slf", slf()) for name in "ab"], {})))
     metadata = Metadata(recordings={"b": ["An interview with President Zelensky."]})
-    assert best(Recoverer(metadata, batch.vocabulary, pronouncer=english_pronouncer())(batch)) == [
+    assert best(Recoverer(metadata, pronouncer=english_pronouncer())(batch)) == [
         HEARD,
         RECOVERED,
     ]
@@ -232,7 +232,7 @@ def stored(reference_data):
     metadata = read_metadata(folder / "metadata.jsonl")
     return (
         batch,
-        Recoverer(metadata, batch.vocabulary, pronouncer=english_pronouncer()),
+        Recoverer(metadata, pronouncer=english_pronouncer()),
         list(spoken.values()),
     )
 

@@ -1,6 +1,7 @@
 """A CTC model's output, a class LM and perhaps a lexicon, as a recogniser."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from lattice_ie.files import PathLike
 from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.lattice.prune import prune_by_beam
 from lattice_ie.lm.model import LanguageModel
+from lattice_ie.text.spoken import is_english
 from lattice_ie.vocabulary.lexicon import Phones, read_lexicon
+from lattice_ie.vocabulary.metadata import Metadata
 from lattice_ie.vocabulary.new_words import NewWord, find_words
-from lattice_ie.vocabulary.pronouncer import pronouncer_for
+from lattice_ie.vocabulary.pronouncer import english_pronouncer, pronouncer_for
+from lattice_ie.vocabulary.recovery.recoverer import Recoverer
 from lattice_ie.vocabulary.spelling import speller_of
 
 _WEIGHTS = Weights(lm=0.7, word_cost=1.0, beam=15.0)
@@ -24,6 +28,13 @@ _LATTICE_BEAM = 10.0
 _DENSITY = 150
 _WIDER = (1, 2, 4)
 _PRONUNCIATIONS = 4
+
+
+class Additions(NamedTuple):
+    words: Words
+    recoverer: Recoverer | None
+    """A model of letters writes a strange name as it sounds, often too far from its spelling for the
+    search."""
 
 
 class CtcEngine:
@@ -45,7 +56,7 @@ class CtcEngine:
         self._model, self._lexicon, self._language = model, lexicon, language
         self._wordbook = Wordbook(self.tokens, model, listed)
 
-    def additions(self, texts: Sequence[str]) -> tuple[Words, list[Joined], list[str]]:
+    def additions(self, texts: Sequence[str]) -> tuple[Additions, list[Joined], list[str]]:
         """The texts' unknown words, and their names even if known: the LM thinks most names too rare."""
         book, found = self._wordbook, self._wanted(texts)
         sounds = self._sounds(found)
@@ -54,9 +65,13 @@ class CtcEngine:
         for word, (kind, share) in members.items():
             entries += [book.member(word, spelling, kind, share) for spelling in sounds[word].values()]
             joined.append(Joined(word, kind, book.probability(entries[-1]), list(sounds[word])))
-        return book.with_entries(book.words, entries), joined, [word for word in sounds if not sounds[word]]
+        recoverer = None
+        if found and is_english(self._language) and not self.tokens.are_phones:
+            recoverer = Recoverer(Metadata(list(texts)), pronouncer=english_pronouncer())
+        additions = Additions(book.with_entries(book.words, entries), recoverer)
+        return additions, joined, [word for word in sounds if not sounds[word]]
 
-    def lattice(self, signal: Signal, additions: Words, header: Header) -> LatticeBatch | None:
+    def lattice(self, signal: Signal, additions: Additions, header: Header) -> LatticeBatch | None:
         if signal.shape[1] != len(self.tokens.names):
             raise header.failure(
                 f"has {signal.shape[1]} columns, but there are {len(self.tokens.names)} tokens."
@@ -64,7 +79,7 @@ class CtcEngine:
         if not np.isfinite(signal.max(axis=1)).all():
             raise header.failure("has scores that are not numbers.")
         log_probs, book = self.tokens.normalised(signal), self._wordbook
-        words = book.with_entries(additions, book.spelled_entries(self.tokens.greedy_words(log_probs)))
+        words = book.with_entries(additions.words, book.spelled_entries(self.tokens.greedy_words(log_probs)))
         header = header.changed(
             acoustic_scale=1 / self._weights.lm, frame_shift=self.frame_shift, timing="exact"
         )
@@ -72,7 +87,8 @@ class CtcEngine:
             weights = self._weights._replace(beam=self._weights.beam * factor)
             found = search(log_probs, self.tokens, words.trie, self._model, weights)
             if batch := lattice_of(found, words.word_of, weights, _LATTICE_BEAM * weights.lm, header):
-                return prune_by_beam(batch, _LATTICE_BEAM, _DENSITY)
+                batch = prune_by_beam(batch, _LATTICE_BEAM, _DENSITY)
+                return additions.recoverer(batch) if additions.recoverer else batch
         raise header.failure("fits no row of the lexicon's words. Are the lexicon and tokens this model's?")
 
     def close(self) -> None:

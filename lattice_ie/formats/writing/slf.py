@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from lattice_ie.formats.slf_header import APPROXIMATE
+from lattice_ie.formats.slf_header import APPROXIMATE, SEARCHED_FOR
 from lattice_ie.formats.writing.cells import Cells, blobs, decimals, integers, join
 from lattice_ie.formats.writing.writer import Faults, Page, Writer, local_states
 from lattice_ie.lattice.batch import Header, LatticeBatch, by_arc, by_state, durations
@@ -63,6 +63,7 @@ def _head(key: str, header: Header, follows_posteriors: bool, n_nodes: int, n_li
     return (
         f"VERSION=1.0\nUTTERANCE={_quoted(key)}\n"
         + f"{APPROXIMATE}\n" * (header.timing == "approximate")
+        + f"{SEARCHED_FOR}{header.searched_for}\n" * bool(header.searched_for)
         + scale * (not follows_posteriors)
         + f"start=0 end={n_nodes - 1}\nN={n_nodes} L={n_links}\n"
     ).encode(errors="backslashreplace")

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from lattice_ie.lattice.batch import LatticeBatch
 from lattice_ie.lattice.posteriors import forward_backward
 from lattice_ie.lattice.reshape import with_spans
-from lattice_ie.lattice.vocabulary import Vocabulary
-from lattice_ie.vocabulary.metadata import Metadata
+from lattice_ie.vocabulary.metadata import Metadata, fingerprint
 from lattice_ie.vocabulary.pronouncer import Pronouncer
 from lattice_ie.vocabulary.recovery.choice import FAINT, LEAST_POSTERIOR, choose, probabilities
 from lattice_ie.vocabulary.recovery.evidence import Candidate, Examiner, Kind
@@ -29,14 +28,12 @@ class Recoverer:
     def __init__(
         self,
         metadata: Metadata,
-        vocabulary: Vocabulary,
         *,
         pronouncer: Pronouncer,
         is_known: Callable[[str], bool] | None = None,
         language: str = "en",
         model: Model | None = None,
     ) -> None:
-        self.vocabulary = vocabulary
         self._metadata, self._is_known, self._language = metadata, is_known, language
         self._model = model or built_in_model()
         self._sounds = Sounds(pronouncer, self._model)
@@ -45,6 +42,7 @@ class Recoverer:
         self._lock = threading.Lock()
         self._names_in = functools.lru_cache(32)(self._read_names)
         self._names_of = functools.lru_cache(32)(lambda keys: self._names_in(tuple(metadata.texts(*keys))))
+        self._fingerprint_of = functools.lru_cache(32)(lambda keys: fingerprint(metadata.texts(*keys)))
 
     def __call__(self, batch: LatticeBatch, keeps_faint: bool = False) -> LatticeBatch:
         """The batch, with its words on their spans, and the names as further paths."""
@@ -59,8 +57,12 @@ class Recoverer:
         """For each lattice that has names to look for, their matches before they are weighed."""
         graph, search = None, Search()
         for lattice, header in enumerate(batch.headers):
+            keys = self._metadata.keys_for(header)
+            # A decoder that had the names has heard more than its lattice keeps.
+            if header.searched_for and header.searched_for == self._fingerprint_of(keys):
+                continue
             with self._lock:
-                names = self._names_of(self._metadata.keys_for(header))
+                names = self._names_of(keys)
             if names.entries:
                 graph = graph or WordGraph(batch, forward_backward(batch), self._sounds)
                 examiner = Examiner(graph, lattice, self._sounds, self._ranks)

@@ -3,7 +3,6 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 import pywrapfst
@@ -14,14 +13,10 @@ from lattice_ie.files import replacing
 from lattice_ie.lm.fst import write_grammar_fst
 from lattice_ie.lm.ngrams import BEGIN, END
 from lattice_ie.pipeline.language_models import open_model
-from lattice_ie.text.keys import is_filler
 from lattice_ie.vocabulary.kaldi_lang import read_ids, with_symbols, write_ids, write_lang
-from lattice_ie.vocabulary.lexicon import Lexicon
 from lattice_ie.vocabulary.output_folder import write_lines
 from lattice_ie.vocabulary.recogniser import find_sources, read_recogniser
-from lattice_ie.vocabulary.spelling import Speller
-
-SEPARATORS = ("|", "<space>")
+from lattice_ie.vocabulary.spelling import spelled_lexicon
 
 
 def read_tokens(path: Path) -> dict[str, int]:
@@ -31,21 +26,10 @@ def read_tokens(path: Path) -> dict[str, int]:
     return {token: ids[token] for token in (names[Tokens(names, str(path)).blank], *names)}
 
 
-def spelled(words: Iterable[str], tokens: Path) -> Lexicon:
-    """Each word's letters and a separator. A word with a letter that the model lacks is left out."""
-    ids = read_ids(tokens)
-    separator = next((token for token in SEPARATORS if token in ids), None)
-    if separator is None:
-        raise LatticeIEError(f"{tokens}: has no `|` to end a word. Give the model's own lexicon with --lang.")
-    speller = Speller(ids, (separator,))
-    entries = {word: speller.spell(word) for word in sorted(words) if not is_filler(word)}
-    return Lexicon({word: each for word, each in entries.items() if each}, "kaldi")
-
-
 def prepare(output: Path, lm: str, lang: Path | None, tokens: Path) -> None:
     recogniser = read_recogniser(find_sources(None, None, lm, None, lang), open_model)
     model, table = recogniser.model, output / "tokens.txt"
-    lexicon = recogniser.lexicon if lang else spelled(recogniser.parts["lm"], tokens)
+    lexicon = recogniser.lexicon if lang else spelled_lexicon(recogniser.parts["lm"], read_ids(tokens))
     word_ids = recogniser.word_ids or with_symbols({}, ["<eps>", *lexicon.pronunciations, "#0", BEGIN, END])
     word_ids = with_symbols(word_ids, ["#0"])
     output.mkdir(parents=True, exist_ok=True)

@@ -2,32 +2,24 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
-from ctc_tokens import Labels, read_labels
+from ctc_tokens import read_labels
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.lm.ngrams import BEGIN, END
 from lattice_ie.pipeline.language_models import open_model
-from lattice_ie.text.keys import is_filler
 from lattice_ie.vocabulary.kaldi_lang import with_symbols, write_ids, write_lang
-from lattice_ie.vocabulary.lexicon import Lexicon, read_lexicon
+from lattice_ie.vocabulary.lexicon import read_lexicon
 from lattice_ie.vocabulary.output_folder import write_lines
-from lattice_ie.vocabulary.spelling import Speller
-
-
-def spelled(words: Iterable[str], tokens: Labels) -> Lexicon:
-    if tokens.separator is None:
-        raise LatticeIEError("The model has no `|` to end a word. Give its own lexicon.txt with --lang.")
-    speller = Speller(tokens.labels, (tokens.separator,))
-    entries = {word: speller.spell(word) for word in sorted(words) if not is_filler(word)}
-    return Lexicon({word: each for word, each in entries.items() if each}, "kaldi")
+from lattice_ie.vocabulary.spelling import spelled_lexicon
 
 
 def make_lang(tokens: Path, lm: str, folder: Path, lexicon: Path | None) -> None:
     table, model = read_labels(tokens), open_model(lm)
-    entries = read_lexicon(lexicon) if lexicon else spelled([*model.words, *model.members], table)
+    entries = (
+        read_lexicon(lexicon) if lexicon else spelled_lexicon([*model.words, *model.members], table.labels)
+    )
     said = entries.pronunciations
     word_ids = with_symbols({}, ["<eps>", *said, "#0", BEGIN, END])
     write_ids(folder / "words.txt", word_ids)

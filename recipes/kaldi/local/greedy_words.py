@@ -4,10 +4,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import kaldiio
-
 from lattice_ie.audio.ctc.tokens import Tokens, read_tokens
 from lattice_ie.errors import LatticeIEError
+from lattice_ie.formats.matrices import read_matrices
 from lattice_ie.text.keys import match_key
 from lattice_ie.vocabulary.kaldi_lang import read_ids
 from lattice_ie.vocabulary.output_folder import write_lines
@@ -15,7 +14,10 @@ from lattice_ie.vocabulary.output_folder import write_lines
 
 def greedy_words(folder: Path) -> Iterator[str]:
     tokens = Tokens(read_tokens(folder / "tokens.txt"), str(folder / "tokens.txt"))
-    for name, matrix in kaldiio.load_ark(str(folder / "emissions.ark")):
+    for entry in read_matrices(folder / "emissions.ark"):
+        if isinstance(entry, LatticeIEError):
+            raise entry
+        name, matrix = entry
         if matrix.shape[1] != len(tokens.names):
             raise LatticeIEError(
                 f"{name}: has {matrix.shape[1]} columns, but tokens.txt has {len(tokens.names)} tokens."

@@ -9,15 +9,6 @@ if [[ ! $decode_dir && ! $old_lm && ! ($model_dir && -f ${lang:-$model_dir/lang}
 fi
 rescores || true # A missing --old-lm shows now, and not after the decode.
 
-# run [JOB=1:N] LOG COMMAND...
-run() {
-  if [[ $cmd ]]; then $cmd "$@"; else "$scripts/run_jobs.sh" "$@"; fi
-}
-
-needs() {
-  [[ -e $1 ]] || die "$1 is missing. Run stage $2 first."
-}
-
 first_there() {
   local path
   for path; do [[ ! -e $path ]] || { echo "$path"; return; }; done
