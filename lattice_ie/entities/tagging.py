@@ -161,7 +161,7 @@ def _as_batch(transducer: _Transducer, words: LatticeBatch) -> tuple[LatticeBatc
     number[states] = np.arange(len(states)) - state_offsets[lattice[states]]
     ends = (number[transducer.source[arcs]], number[transducer.target[arcs]])
     draft = Draft(
-        [header.changed(lm_scale=1.0, follows_posteriors=False) for header in words.headers],
+        [header.with_own_weights() for header in words.headers],
         Edges(state_offsets, arc_offsets, np.zeros(len(words), np.int32), *ends),
         # The outputs borrow a column, so as to be sorted with their arcs.
         Arcs(

@@ -67,7 +67,7 @@ def draft_of(lattices: list[Lattice], context: Context) -> tuple[Draft, dict[int
         header, network, end_time = headers[index], networks[index], 0.0
         for end in network.ends:
             final_cost[first + end], end_time = 0.0, max(end_time, time.item(first + end))
-        header.acoustic_scale, header.lm_scale = scales
+        header.acoustic_scale, header.lm_scale, header.posterior_scale = scales
         latest, lacks_times, has_language, has_posteriors, lowest, highest = survey
         header.timing = "absent" if not latest else "approximate" if lacks_times else header.timing
         header.duration = end_time or latest or None
@@ -99,13 +99,16 @@ def _word_penalty(dialect: Dialect, scoring: Scoring, context: Context) -> float
     return scoring.word_penalty * math.log(scoring.base or 1.0)
 
 
-def _scales(lattice: Lattice, context: Context) -> tuple[float, float]:
+def _scales(lattice: Lattice, context: Context) -> tuple[float, float, float]:
     acoustic_scale, lm_scale = context.options.acoustic_scale, context.options.lm_scale
     divisor = lattice.scoring.lm_scale or 1.0
     if divisor != 1 and acoustic_scale is None and lm_scale not in (None, 1):
         context.warn_once(lattice.header.source, _ON_TOP)
     own_scale = lattice.scoring.acoustic_scale / divisor
-    return own_scale if acoustic_scale is None else acoustic_scale, 1.0 if lm_scale is None else lm_scale
+    if acoustic_scale is None and lm_scale is None:
+        flattening = lattice.scoring.posterior_scale or 1.0
+        return own_scale * flattening, flattening, flattening
+    return own_scale if acoustic_scale is None else acoustic_scale, 1.0 if lm_scale is None else lm_scale, 1.0
 
 
 def _why_not_posteriors(links: Records, lowest: float, highest: float) -> str | None:

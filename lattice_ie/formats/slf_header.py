@@ -18,7 +18,7 @@ _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _KALDI_VARIANT = re.compile(rb"v=0\.000000\s")
 _LONG_NAMES = {b"U": b"UTTERANCE", b"S": b"SUBLAT", b"N": b"NODES", b"L": b"LINKS"}
-_SCORING_NAMES = (b"base", b"lmscale", b"acscale", b"prscale", b"wdpenalty", b"tscale")
+_SCORING_NAMES = (b"base", b"lmscale", b"acscale", b"prscale", b"wdpenalty", b"tscale", b"postscale")
 _SPHINX4_FIELDS = {b"UTTERANCE": b"test", b"base": b"1.0001", b"lmscale": b"9.5"}
 
 
@@ -72,6 +72,7 @@ class Scoring(NamedTuple):
     pronunciation_scale: float
     word_penalty: float
     time_scale: float
+    posterior_scale: float
 
 
 class SlfHeader:
@@ -113,7 +114,7 @@ class SlfHeader:
 
 @lru_cache(maxsize=64)
 def _scoring(acoustic_scale: float, *values: bytes | None) -> Scoring:
-    defaults = Scoring(math.e, 1.0, acoustic_scale, 1.0, 0.0, 1.0)
+    defaults = Scoring(math.e, 1.0, acoustic_scale, 1.0, 0.0, 1.0, 1.0)
     return Scoring(*map(_number, _SCORING_NAMES, values, defaults))
 
 

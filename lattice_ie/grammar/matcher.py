@@ -216,7 +216,7 @@ class Matching:
         header = self.batch.headers[mentions.table[row]["lattice"]]
         sizes = (offsets_of([len(walkers)]), offsets_of([len(steps)]))
         draft = Draft(
-            [header.changed(lm_scale=1.0, follows_posteriors=False)],
+            [header.with_own_weights()],
             Edges(*sizes, np.zeros(1, np.int32), steps["source"] - 1, steps["target"] - 1),
             Arcs(
                 self.chain.word[steps["arc"]],

@@ -103,6 +103,11 @@ class Header(msgspec.Struct, gc=False):
     stored_arcs: int
     acoustic_scale: float = 1.0
     lm_scale: float = 1.0
+    posterior_scale: float = 1.0
+    """A factor in both scales that only makes the posteriors less sure.
+
+    Written LM scores must not have it.
+    """
     follows_posteriors: bool = False
     """Paths are weighed by `Arcs.posterior`, because the costs lack a language model."""
     timing: Timing = "absent"
@@ -139,6 +144,11 @@ class Header(msgspec.Struct, gc=False):
         return self.scale_with_lm is not None
 
     @property
+    def written_scales(self) -> tuple[float, float]:
+        """Of the LM and of the acoustic costs."""
+        return self.lm_scale / self.posterior_scale, self.acoustic_scale / self.posterior_scale
+
+    @property
     def span(self) -> tuple[float | None, float | None]:
         """Its start and end in the recording, as far as they are known."""
         if self.end is None and self.duration is not None:
@@ -147,6 +157,10 @@ class Header(msgspec.Struct, gc=False):
 
     def with_lm(self) -> "Header":
         return self.changed(follows_posteriors=False, acoustic_scale=self.scale_with_lm, scale_with_lm=None)
+
+    def with_own_weights(self, **fields: Any) -> "Header":
+        """For a lattice whose graph costs have been made to hold its paths' weights."""
+        return self.changed(lm_scale=1.0, posterior_scale=1.0, follows_posteriors=False, **fields)
 
     def changed(self, **fields: Any) -> "Header":
         return msgspec.structs.replace(self, **fields)

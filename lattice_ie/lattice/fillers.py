@@ -29,7 +29,7 @@ def remove_fillers(batch: LatticeBatch, flow: Flow, is_word: Bools) -> LatticeBa
     found = found[:count]
     unscaled = replace(
         batch,
-        headers=[header.changed(lm_scale=1.0, follows_posteriors=False) for header in batch.headers],
+        headers=[header.with_own_weights() for header in batch.headers],
         states=States(batch.states.time, costs_of(flow.stop), np.zeros(n_states)),
         frame_labels=None,
     )

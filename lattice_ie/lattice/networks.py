@@ -46,7 +46,7 @@ def as_lattices(networks: Networks, batch: LatticeBatch) -> LatticeBatch:
     final_cost, source = np.full(n_states, np.inf), built.source[:n_arcs]
     final_cost[built.state_offsets[1:] - 1] = 0.0
     return LatticeBatch(
-        [header.changed(lm_scale=1.0, follows_posteriors=False) for header in batch.headers],
+        [header.with_own_weights() for header in batch.headers],
         Topology(built.state_offsets, built.arc_offsets[: n_states + 1], source, source + 1),
         Arcs(word[:n_arcs], costs_of(probability[:n_arcs]), np.zeros(n_arcs)),
         States(time[:n_states], final_cost, final_cost),

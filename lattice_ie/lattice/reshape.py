@@ -33,7 +33,7 @@ def with_posteriors_as_costs(batch: LatticeBatch) -> LatticeBatch:
         return batch
     cost = np.where(by_arc(batch, follows), -log_weights(batch)[0], batch.arcs.graph_cost)
     headers = [
-        header.changed(follows_posteriors=False, lm_scale=1.0, acoustic_scale=0.0) if follow else header
+        header.with_own_weights(acoustic_scale=0.0) if follow else header
         for header, follow in zip(batch.headers, follows, strict=True)
     ]
     return replace(batch, headers=headers, arcs=batch.arcs._replace(graph_cost=cost))

@@ -101,8 +101,6 @@ def _matches(
 
 def _leant(batch: LatticeBatch, flow: Flow, by_word: Floats) -> Flow:
     arcs = batch.arcs._replace(graph_cost=costs_of(flow.probability) - by_word[batch.arcs.word])
-    headers = [
-        each.changed(lm_scale=1.0, acoustic_scale=0.0, follows_posteriors=False) for each in batch.headers
-    ]
+    headers = [each.with_own_weights(acoustic_scale=0.0) for each in batch.headers]
     states = batch.states._replace(graph_cost=costs_of(flow.stop))
     return forward_backward(replace(batch, headers=headers, arcs=arcs, states=states))

@@ -76,8 +76,18 @@ def test_the_lm_chooses_and_the_lattice_keeps_the_rival(cli, heard, lm, write, t
     assert heard([*"the|", "c/r", *"at|sat"]) == "the cat sat"
     run = cli("extract", tmp_path / "out", "--grammar", write("g.tsv", "prod\tcat\nprod\trat\n"), "--all")
     posteriors = {each["text"]: each["posterior"] for each in run.lines[0]["entities"]}
-    cat, rat = 10 ** load_model(lm).score([["the", word, "sat"] for word in ("cat", "rat")])
+    cat, rat = 10 ** (0.35 * load_model(lm).score([["the", word, "sat"] for word in ("cat", "rat")]))
     assert posteriors == pytest.approx({"cat": cat / (cat + rat), "rat": rat / (cat + rat)}, abs=1e-4)
+
+
+@pytest.mark.parametrize("to", ["slf", "kaldi", "k2-torch"])
+def test_a_written_lattice_keeps_lm_scores_that_rescoring_can_take_out(to, cli, heard, lm, write, tmp_path):
+    assert heard([*"the|", "c/r", *"at|sat"]) == "the cat sat"
+    lattice_ie.train_lm(write("even.txt", "the cat sat\nthe rat sat\n"), even := tmp_path / "even.arpa")
+    assert cli("lattice", "convert", tmp_path / "out", "--to", to, "-o", tmp_path / "copy" / "u").status == 0
+    grammar = write("g.tsv", "prod\tcat\n")
+    run = cli("extract", tmp_path / "copy" / "u", "--lm", even, "--old-lm", lm, "--grammar", grammar, "--all")
+    assert run.lines[0]["entities"][0]["posterior"] == pytest.approx(0.5, abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -100,7 +110,7 @@ def test_the_best_path_is_the_best_of_all_alignments(seed, tokens, matrices, wri
         matrices({"u": scores}, tokens), tmp_path / "out", lm=lm, lm_weight=1, word_cost=0, beam=50
     )
     lattice_ie.nbest(tmp_path / "out", tmp_path / "best.slf", n=1)
-    (info,) = lattice_ie.lattice_info(tmp_path / "best.slf")
+    (info,) = lattice_ie.lattice_info(tmp_path / "best.slf", lm_scale=1)
     assert tuple(info.text.split()) == known[totals.argmax()]
     assert info.log_prob == pytest.approx(totals.max(), abs=1e-3)
 

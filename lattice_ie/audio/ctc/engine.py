@@ -24,7 +24,8 @@ from lattice_ie.vocabulary.recovery.recoverer import Recoverer
 from lattice_ie.vocabulary.spelling import speller_of
 
 _WEIGHTS = Weights(lm=0.7, word_cost=1.0, beam=15.0)
-_LATTICE_BEAM = 10.0
+_LATTICE_BEAM = 15.0
+_POSTERIOR_SCALE = 0.35  # A CTC model is much too sure of its errors.
 _DENSITY = 150
 _WIDER = (1, 2, 4)
 _PRONUNCIATIONS = 4
@@ -88,7 +89,8 @@ class CtcEngine:
             found = search(log_probs, self.tokens, words.trie, self._model, weights)
             if batch := lattice_of(found, words.word_of, weights, _LATTICE_BEAM * weights.lm, header):
                 batch = prune_by_beam(batch, _LATTICE_BEAM, _DENSITY)
-                return additions.recoverer(batch) if additions.recoverer else batch
+                batch = additions.recoverer(batch) if additions.recoverer else batch
+                return _less_sure(batch)
         raise header.failure("fits no row of the lexicon's words. Are the lexicon and tokens this model's?")
 
     def close(self) -> None:
@@ -114,3 +116,11 @@ class CtcEngine:
             new.word: {phones: self.tokens.spelling(phones) for phones, _ in each}
             for new, each in zip(found, guesses, strict=True)
         }
+
+
+def _less_sure(batch: LatticeBatch) -> LatticeBatch:
+    (header,) = batch.headers
+    header.posterior_scale = _POSTERIOR_SCALE
+    header.lm_scale *= _POSTERIOR_SCALE
+    header.acoustic_scale *= _POSTERIOR_SCALE
+    return batch

@@ -32,7 +32,7 @@ def paths_with(view: View, place: Any, keys: tuple[int, ...]) -> LatticeBatch | 
     final_cost = np.append(np.full(size * n_words, np.inf), costs_of(view.flow.stop[first:last]))
     sizes = (offsets_of([len(final_cost)]), offsets_of([len(taken)]))
     draft = Draft(
-        [view.batch.headers[lattice].changed(lm_scale=1.0, follows_posteriors=False)],
+        [view.batch.headers[lattice].with_own_weights()],
         Edges(*sizes, np.zeros(1, np.int32), sources.astype(np.int32), targets.astype(np.int32)),
         Arcs(view.batch.arcs.word[taken], costs_of(graph.probability[taken]), np.zeros(len(taken))),
         States(

@@ -86,7 +86,10 @@ class TorchWriter(_K2Writer):
             )
         topology = batch.topology
         first = by_arc(batch, topology.state_offsets[:-1])
-        lm_score = -batch.arcs.graph_cost * by_arc(batch, [header.lm_scale for header in batch.headers])
+        lm_score = -batch.arcs.graph_cost * by_arc(
+            batch, [header.written_scales[0] for header in batch.headers]
+        )
+        score = score / by_arc(batch, [header.posterior_scale for header in batch.headers])
         score_bits, lm_bits = (each.astype(np.float32).view(np.int32) for each in (score, lm_score))
         aux_label = label if aux_label is None else aux_label
         table = np.stack(

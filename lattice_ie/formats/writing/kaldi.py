@@ -31,9 +31,7 @@ class _KaldiWriter(Writer):
             self.notes["times_are_exact"] = self.notes.get("times_are_exact", True) and timings == {"exact"}
             batch = _with_counted_frames(batch, shift, faults) if batch.frame_labels is None else batch
         scales = [
-            (1.0, header.origin.own_scale)
-            if header.origin.own_scale
-            else (header.lm_scale, header.acoustic_scale)
+            (1.0, header.origin.own_scale) if header.origin.own_scale else header.written_scales
             for header in batch.headers
         ]
         arcs, finals = _weights(batch.arcs), _weights(batch.states)

@@ -26,7 +26,7 @@ class SlfWriter(Writer):
         nodes = join(b"I=", numbers, join(b"\tt=", decimals(batch.states.time)).only_if(is_timed), b"\n")
         # Where a producer's posteriors stand in for LM scores, they are written as what they are.
         follows = [batch.arcs.posterior is not None and header.acoustic_scale == 0 for header in headers]
-        language = -batch.arcs.graph_cost * by_arc(batch, [header.lm_scale for header in headers])
+        language = -batch.arcs.graph_cost * by_arc(batch, [header.written_scales[0] for header in headers])
         scores = [join(b"\tl=", decimals(language)).only_if(~by_arc(batch, follows))]
         if any(follows):
             posteriors = decimals(arc_posteriors(batch, forward_backward(batch)))
@@ -59,7 +59,9 @@ def _quoted(word: str) -> str:
 
 
 def _head(key: str, header: Header, follows_posteriors: bool, n_nodes: int, n_links: int) -> bytes:
-    scale = f"lmscale={1 / header.acoustic_scale:.12g}\n" if header.acoustic_scale > 1e-8 else "acscale=0\n"
+    acoustic_scale = header.written_scales[1]
+    scale = f"lmscale={1 / acoustic_scale:.12g}\n" if acoustic_scale > 1e-8 else "acscale=0\n"
+    scale += f"postscale={header.posterior_scale:.12g}\n" * (header.posterior_scale != 1)
     return (
         f"VERSION=1.0\nUTTERANCE={_quoted(key)}\n"
         + f"{APPROXIMATE}\n" * (header.timing == "approximate")

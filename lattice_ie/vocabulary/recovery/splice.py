@@ -84,9 +84,7 @@ class Splicer:
         weight = np.append(self._weight, [arc.log_weight for arc in self._arcs])[rows]
         trial = replace(
             batch,
-            headers=[
-                h.changed(lm_scale=1.0, acoustic_scale=1.0, follows_posteriors=False) for h in batch.headers
-            ],
+            headers=[h.with_own_weights(acoustic_scale=1.0) for h in batch.headers],
             arcs=Arcs(batch.arcs.word, -weight, np.zeros(len(weight))),
             states=States(batch.states.time, -log_weights(batch)[1], np.zeros(len(batch.states.time))),
         )
