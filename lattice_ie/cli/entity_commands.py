@@ -24,7 +24,7 @@ _TRAINING = (
 )
 
 
-def add_parsers(commands: Any, training: Any) -> None:
+def add_parsers(commands: Any) -> None:
     extract = add_command(commands, "extract", "find the entities and topics of each utterance")
     add_extracting(extract, _MODEL_HELP)
     extract.set_defaults(run=_extract)
@@ -35,6 +35,8 @@ def add_parsers(commands: Any, training: Any) -> None:
     _add_deciding(explain, _MODEL_HELP)
     explain.set_defaults(run=_explain)
 
+
+def add_training(training: Any) -> None:
     train = add_command(training, "entities", "train an entity model")
     train.add_argument(
         "data",

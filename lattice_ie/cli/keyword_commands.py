@@ -15,7 +15,7 @@ from lattice_ie.cli.topic_score_commands import add_inputs, run_scorer
 _KEYWORDS_HELP = "NIST's kwlist, lines of id and words, or a keyword a line"
 
 
-def add_parsers(commands: Any, scorers: Any) -> None:
+def add_parsers(commands: Any) -> None:
     find = add_command(commands, "keywords", "find every occurrence of exact words in an index")
     find.add_argument("index", metavar="INDEX", help=INDEX_HELP)
     find.add_argument("keywords", metavar="KEYWORDS", help=_KEYWORDS_HELP)
@@ -34,6 +34,8 @@ def add_parsers(commands: Any, scorers: Any) -> None:
     find.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: standard output)")
     find.set_defaults(run=_find)
 
+
+def add_scoring(scorers: Any) -> None:
     value = add_command(scorers, "keywords", "ATWV and MTWV of a keyword search")
     add_inputs(value, "keywords", "timed words: RTTM with LEXEME lines, CTM, or FILE.stm")
     value.add_argument("--keywords", metavar="FILE", help=f"needed for a kwslist: {_KEYWORDS_HELP}")

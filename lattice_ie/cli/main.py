@@ -15,12 +15,10 @@ from lattice_ie.errors import LatticeIEError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     call = build_parser().parse_args(arguments)
-    from lattice_ie.cli.commands import COMMANDS
-
     console, logger = Console(), logging.getLogger("lattice_ie")
     logger.addHandler(console)
     try:
-        return int((call.run if "run" in call else COMMANDS[call.command])(call, console))
+        return int(call.run(call, console))
     except LatticeIEError as error:
         console.say(str(error))
         return 2

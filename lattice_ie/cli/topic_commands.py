@@ -25,11 +25,13 @@ _TELLING = (
 _METHODS = ["discriminative", "unigram", "bigram", "characters", "characters-mmi"]
 
 
-def add_parsers(commands: Any, training: Any) -> None:
+def add_parsers(commands: Any) -> None:
     stories = add_command(commands, "stories", "cut recordings into stories, and label each")
     add_telling(stories)
     stories.set_defaults(run=_stories)
 
+
+def add_training(training: Any) -> None:
     train = add_command(training, "topics", "train a topic model")
     train.add_argument(
         "data", nargs="+", metavar="DATA", help="JSON Lines or CSV with text and topics, or a folder of them"
