@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.extractor import Extraction
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
     from lattice_ie.pipeline.harvesting.job import HarvestReport, harvest
+    from lattice_ie.pipeline.index_merging import merge_indexes
     from lattice_ie.pipeline.indexing import Added, add_to_index, index_info, remove_from_index
     from lattice_ie.pipeline.inspection import LatticeInfo, lattice_info
     from lattice_ie.pipeline.language_models import (
@@ -154,6 +155,7 @@ __all__ = [
     "kwslist_lines",
     "lattice_info",
     "load_into_server",
+    "merge_indexes",
     "mix_lms",
     "nbest",
     "partition",
@@ -232,6 +234,7 @@ _MODULES = {
     "index.reading": "IndexInfo",
     "index.export.loading": "Loaded",
     "pipeline.exporting": "export_index load_into_server search_request",
+    "pipeline.index_merging": "merge_indexes",
     "pipeline.indexing": "Added add_to_index index_info remove_from_index",
     "formats.queries": "read_queries",
     "pipeline.story_telling": "Story",

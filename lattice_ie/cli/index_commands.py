@@ -1,4 +1,4 @@
-"""`index add`, `remove` and `info`, and `search`."""
+"""`index add`, `merge`, `remove` and `info`, and `search`."""
 
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
@@ -28,6 +28,11 @@ def add_parsers(commands: Any) -> Any:
     )
     add_telling(add)
     add.set_defaults(run=_add)
+
+    merge = add_command(group, "merge", "add the recordings of other indexes to an index")
+    merge.add_argument("index", metavar="INDEX", help=f"{INDEX_HELP}, which is made if need be")
+    merge.add_argument("shards", nargs="+", metavar="SHARD", help="an index, which is only read")
+    merge.set_defaults(run=_merge, output=None, format="jsonl")
 
     remove = add_command(group, "remove", "remove recordings or documents from an index")
     remove.add_argument("index", metavar="INDEX", help=INDEX_HELP)
@@ -85,6 +90,16 @@ def _add(call: Namespace, console: Console) -> int:
         return exit_status(0, console)
     summary = f"{totals.added} recordings added, {totals.changed} changed, {totals.unchanged} unchanged"
     return write_results([totals], lambda _: iter([summary]), call, console)
+
+
+def _merge(call: Namespace, console: Console) -> int:
+    from lattice_ie.cli.results import write_results
+
+    console.unit = " shards"
+    totals = lattice_ie.merge_indexes(
+        call.index, call.shards, on_failure=console.fail, on_progress=console.progress
+    )
+    return write_results([totals], iter, call, console)
 
 
 def _remove(call: Namespace, console: Console) -> int:

@@ -53,15 +53,15 @@ class _ReadOnly(sqlite3.Connection):
 
     def check(self) -> None:
         if not self._path.exists() or self._path.stat().st_mtime_ns != self._modified:
-            raise sqlite3.OperationalError("it has changed, and its folder is read-only. Open it again")
+            raise sqlite3.OperationalError("it has changed while it was read without locks. Open it again")
 
 
-def connect(path: Path, rules: TermRules | None = None) -> sqlite3.Connection:
+def connect(path: Path, rules: TermRules | None = None, *, only_reads: bool = False) -> sqlite3.Connection:
     """With `rules`, an index is made if there is none."""
     if rules:
         path.parent.mkdir(parents=True, exist_ok=True)
     with named_errors(path):
-        database = _open(path, must_exist=rules is None)
+        database = _open(path, must_exist=rules is None, only_reads=only_reads)
         try:
             if rules and is_blank(database):
                 _create(database, rules)
@@ -76,14 +76,18 @@ def connect(path: Path, rules: TermRules | None = None) -> sqlite3.Connection:
 
 
 def stored_language(path: Path) -> str | None:
+    return rules.language if (rules := stored_rules(path)) else None
+
+
+def stored_rules(path: Path, *, only_reads: bool = False) -> TermRules | None:
     """None if an index is still to be made there, as after a kill during its first moments."""
     if not path.exists():
         return None
-    with named_errors(path), closing(_open(path, must_exist=True)) as database:
+    with named_errors(path), closing(_open(path, must_exist=True, only_reads=only_reads)) as database:
         if is_blank(database):
             return None
         _SCHEMA.check(database, path)
-        return rules_of(database).language
+        return rules_of(database)
 
 
 def rules_of(database: sqlite3.Connection) -> TermRules:
@@ -116,15 +120,16 @@ def named_errors(path: Path) -> Iterator[None]:
         raise LatticeIEError(f"{path}: cannot be used as an index: {error}.") from None
 
 
-def _open(path: Path, *, must_exist: bool) -> sqlite3.Connection:
+def _open(path: Path, *, must_exist: bool, only_reads: bool) -> sqlite3.Connection:
     if not path.is_file() and (must_exist or path.exists()):
         raise LatticeIEError(f"{path}: is no index file. `index add` makes one.")
     real = path.resolve()
-    if real.exists() and real.stat().st_size == 1:  # SQLite would take it for empty, and overwrite it.
-        raise LatticeIEError(f"{path}: is not an index of lattice-ie.")
-    if real.exists() and not os.access(real.parent, os.W_OK) and not Path(f"{real}-wal").exists():
+    _SCHEMA.check_file(path)
+    is_frozen = only_reads or not os.access(real.parent, os.W_OK)
+    if real.exists() and is_frozen and not Path(f"{real}-wal").exists():
         return _ReadOnly(real)
-    return sqlite3.connect(real, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    uri = real.as_uri() + "?mode=ro" * only_reads
+    return sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
 
 
 def _create(database: sqlite3.Connection, rules: TermRules) -> None:

@@ -45,18 +45,10 @@ def followed_by(left: Occurrences, right: Occurrences) -> Occurrences:
     """Each of `left` at whose end one of `right` begins. A lattice's word is placed to the nearest slot."""
     first, past = (np.searchsorted(right.place, left.place + left.span, side) for side in ("left", "right"))
     left, first, past = left.only(first < past), first[first < past], past[first < past]
-    total = np.append(0.0, np.cumsum(right.weight)) if len(first) else np.zeros(1)
+    total = postings.running_sums(right.weight) if len(first) else np.zeros(1)
     return Occurrences(
         left.place, left.span + right.span[first], left.weight * (total[past] - total[first]).clip(0, 1)
     )
-
-
-def best_rows(scores: Floats, how_many: int) -> Longs:
-    """Of those over 0, the best first."""
-    rows = np.flatnonzero(scores > 0)
-    if len(rows) > how_many:
-        rows = rows[scores[rows] >= np.partition(scores[rows], -how_many)[-how_many]]
-    return rows[np.argsort(-scores[rows], kind="stable")[:how_many]]
 
 
 class Finder:
@@ -98,7 +90,7 @@ class Finder:
         return reduce(followed_by, places) if words else NOWHERE
 
     def is_unheard_of(self, wanted: Wanted) -> bool:
-        return self.hears and not wanted.is_stop_word and self.spelt(wanted).weight.sum() < 0.5
+        return self.hears and not wanted.is_stop_word and postings.exact_sum(self.spelt(wanted).weight) < 0.5
 
     def likeness_by_story(self, wanted: Wanted) -> Floats:
         """From 0 to 1: how many of the word's runs of phones a story has."""
@@ -129,7 +121,7 @@ class Finder:
         return b"".join(self._analyser.phonetics.phones(wanted.token.split()))
 
     def _sounding(self, wanted: Wanted) -> Occurrences:
-        stories = best_rows(self.likeness_by_story(wanted), _STORIES_TO_HEAR)
+        stories = self.census.best(self.likeness_by_story(wanted), _STORIES_TO_HEAR)
         found = self.heard_in(self.hear(stories), wanted) if len(stories) else NOWHERE
         return found.only(found.weight >= CLOSE_SOUND)
 

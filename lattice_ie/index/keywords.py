@@ -13,7 +13,7 @@ from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.formats.keyword_lists import Keywords, read_keywords
 from lattice_ie.formats.kwslist import Detection, FoundKeyword
-from lattice_ie.index.finding import Finder, Wanted, best_rows
+from lattice_ie.index.finding import Finder, Wanted
 from lattice_ie.index.postings import Occurrences
 from lattice_ie.index.searching import Index
 from lattice_ie.scoring.keywords import BETA, LONGEST_PAUSE
@@ -80,7 +80,7 @@ class _Spotter:
             for number, stretch in self._sounding(finder, wanted):
                 found[number].append(stretch)
         merged = [(number, each) for number, own in sorted(found.items()) for each in _merged(own)]
-        threshold = self._threshold or self._best_threshold(sum(each.posterior for _, each in merged))
+        threshold = self._threshold or self._best_threshold(math.fsum(each.posterior for _, each in merged))
         detections = [self._detection(*each, threshold) for each in merged]
         detections.sort(key=lambda each: (-each.score, each.recording, each.start or 0.0))
         unknown = sum(not len(each) for each in stories)
@@ -132,7 +132,7 @@ class _Spotter:
         likeness = np.where(finder.census.is_there, 0.5, 0.0)  # A small index is heard whole.
         for gram in phonetics.grams(sound):
             likeness[finder.of_key(gram).story] += 1
-        heard = finder.hear(best_rows(likeness, _STORIES_TO_HEAR))
+        heard = finder.hear(finder.census.best(likeness, _STORIES_TO_HEAR))
         middle = _SOUND_MIDDLE + _SOUND_SHARE * phonetics.perfect_score(sound)
         place, span, score = heard.matches(sound, middle - _SOUND_REACH * _SOUND_SLOPE)
         found = Occurrences(place, span, 1 / (1 + np.exp((middle - score) / _SOUND_SLOPE)))

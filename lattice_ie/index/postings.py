@@ -16,6 +16,7 @@ SLOT_BITS = 20
 _SPAN_BITS, _WEIGHT_BITS = 4, 8
 _PLACE_SHIFT = _SPAN_BITS + _WEIGHT_BITS
 _WEIGHTS = np.linspace(0, 1, 1 << _WEIGHT_BITS) ** 2  # Small posteriors get the finer steps.
+_GRAINS = 2.0**24  # A float64 adds whole numbers of them exactly, up to a weight of 500 million.
 _ENTRY, _CHUNK = np.dtype("<i8"), 490
 
 
@@ -43,6 +44,15 @@ class Occurrences(NamedTuple):
         first, past = (np.searchsorted(self.place, each << SLOT_BITS) for each in (stories, stories + 1))
         ends = np.cumsum(past - first)
         return self.only(np.arange((past - first).sum()) + (past - ends).repeat(past - first))
+
+
+def running_sums(weights: Floats) -> Floats:
+    """From 0. They are exact, so that no score depends on the order in which stories were added."""
+    return np.append(0.0, np.cumsum(np.rint(weights * _GRAINS))) / _GRAINS
+
+
+def exact_sum(weights: Floats) -> float:
+    return float(np.rint(weights * _GRAINS).sum()) / _GRAINS
 
 
 def entries_of(slot: Longs, span: Longs, weight: Floats) -> Longs:

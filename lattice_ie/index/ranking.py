@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lattice_ie.index.conditions import telling
-from lattice_ie.index.finding import CLOSE_SOUND, NOWHERE, Finder, Wanted, best_rows, united
+from lattice_ie.index.finding import CLOSE_SOUND, NOWHERE, Finder, Wanted, united
 from lattice_ie.index.hits import How
-from lattice_ie.index.postings import SLOT_BITS, Occurrences
+from lattice_ie.index.postings import SLOT_BITS, Occurrences, exact_sum, running_sums
 from lattice_ie.index.reading import Census
 from lattice_ie.jit import Bools, Floats, Longs, kernel
 
@@ -45,7 +45,7 @@ def rank(
         if finder.hears and clue.worth >= _RARE:
             hopes += _LIKENESS * clue.worth * finder.likeness_by_story(wanted) ** 2 / 2
     scores *= is_allowed
-    candidates, heard = np.sort(best_rows((scores + hopes) * is_allowed, _CANDIDATES)), list[Clue]()
+    candidates, heard = np.sort(finder.census.best((scores + hopes) * is_allowed, _CANDIDATES)), list[Clue]()
     is_match = scores > 0
     for name, values in _close_look(finder, runs, clues, candidates, heard):
         scores[candidates] += _WEIGHTS[name] * values
@@ -107,7 +107,7 @@ def _close_look(
     def setting_apart(found: Occurrences) -> Floats:
         """What few of these stories have tells them apart, however common it is elsewhere."""
         counts = total(found, found.weight)
-        rarity = np.log((len(stories) + 1) / (counts.clip(max=1.0).sum() + 0.5))
+        rarity = np.log((len(stories) + 1) / (exact_sum(counts.clip(max=1.0)) + 0.5))
         return np.asarray(rarity * _saturated(counts, finder.census, stories))
 
     phones, places = finder.hear(stories) if finder.hears else None, {}
@@ -135,7 +135,7 @@ def _close_look(
 
 
 def _weight_between(found: Occurrences, first: Longs, past: Longs) -> Floats:
-    sums = np.append(0.0, np.cumsum(found.weight))
+    sums = running_sums(found.weight)
     return np.asarray(
         sums[np.searchsorted(found.place, past)] - sums[np.searchsorted(found.place, first)]
     ).clip(0, 1)
@@ -145,7 +145,7 @@ def _feedback(finder: Finder, source: Finder, words: list[Wanted], scores: Float
     """The terms that the best stories have most of, each story counting by its score."""
     if source is not finder:
         scores, _ = rank(source, [words], source.census.is_there, None)
-    best, shares = best_rows(scores, _FEEDBACK_STORIES), defaultdict[str, float](float)
+    best, shares = source.census.best(scores, _FEEDBACK_STORIES), defaultdict[str, float](float)
     for number in best.tolist():
         trust = (scores[number] / scores[best[0]]) ** _FEEDBACK_SHARPNESS / (
             source.census.length[number] + 10

@@ -39,12 +39,21 @@ class Census(NamedTuple):
     recording: Longs
     day: Longs
     """As `date.toordinal` counts, or 0."""
+    order: Longs
+    """By the recording's name and then by time. Unlike a number, it does not depend on what came first."""
     n_stories: int
     mean_length: float
 
+    def best(self, scores: Floats, how_many: int) -> Longs:
+        """The stories that score over 0, the best first."""
+        rows = np.flatnonzero(scores > 0)
+        if len(rows) > how_many:
+            rows = rows[scores[rows] >= np.partition(scores[rows], -how_many)[-how_many]]
+        return rows[np.lexsort((self.order[rows], -scores[rows]))[:how_many]]
+
     def rarity(self, counts: Floats) -> float:
         """The inverse document frequency of what has these expected counts in its stories."""
-        return float(np.log((self.n_stories + 1) / (np.minimum(counts, 1.0).sum() + 0.5)))
+        return float(np.log((self.n_stories + 1) / (postings.exact_sum(np.minimum(counts, 1.0)) + 0.5)))
 
 
 class Store:
@@ -169,20 +178,20 @@ class Store:
 
 
 def _census_of(database: sqlite3.Connection) -> Census:
-    query = (
-        "SELECT number, length, is_known, id, ifnull(day, 0) FROM stories JOIN recordings ON recording = id"
-    )
+    query = """SELECT number, length, is_known, id, ifnull(day, 0) FROM stories
+        JOIN recordings ON recording = id ORDER BY recordings.name, place"""
     rows = np.array(database.execute(query).fetchall(), float).reshape(-1, 5)
-    columns = np.zeros((5, int(rows[:, 0].max(initial=0)) + 2))
-    columns[:, rows[:, 0].astype(int)] = rows.T
-    number, length, is_known, recording, day = columns
-    mean = float(length.sum()) / max(len(rows), 1)
+    columns = np.zeros((6, int(rows[:, 0].max(initial=0)) + 2))
+    columns[:, rows[:, 0].astype(int)] = *rows.T, np.arange(len(rows))
+    number, length, is_known, recording, day, order = columns
+    mean = float(rows[:, 1].sum()) / max(len(rows), 1)
     return Census(
         number > 0,
         length,
         is_known > 0,
         recording.astype(np.int64),
         day.astype(np.int64),
+        order.astype(np.int64),
         len(rows),
         max(mean, 1.0),
     )

@@ -25,6 +25,11 @@ class Schema(NamedTuple):
         database.execute(f"PRAGMA user_version = {self.version}")
         return True
 
+    def check_file(self, path: Path) -> None:
+        """Call it before connecting: SQLite takes a file of one byte for empty, and overwrites it."""
+        if path.is_file() and path.stat().st_size == 1:
+            raise LatticeIEError(f"{path}: is not {self.name}.")
+
     def check(self, database: sqlite3.Connection, path: Path) -> None:
         if database.execute("PRAGMA application_id").fetchone()[0] != self.application:
             raise LatticeIEError(f"{path}: is not {self.name}.")

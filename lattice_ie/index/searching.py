@@ -8,7 +8,7 @@ import numpy as np
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.index.conditions import filtered_places, needs_words, ranking_runs, satisfying
-from lattice_ie.index.finding import Finder, best_rows
+from lattice_ie.index.finding import Finder
 from lattice_ie.index.hits import Hit, Layout, Mark, hits_in
 from lattice_ie.index.parsing import parse
 from lattice_ie.index.query import Text
@@ -36,6 +36,9 @@ class Index(Store):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def close(self) -> None:
+        super().close()
         if self._parallel:
             self._parallel.close()
 
@@ -56,7 +59,7 @@ class Index(Store):
         query = query.encode(errors="replace").decode()  # A shell may pass bytes that are no UTF-8.
         with self.snapshot():
             scores, clues = self.scores(query, plain=plain, feedback=feedback, sounds=sounds)
-            numbers = best_rows(scores, top)
+            numbers = self.census().best(scores, top)
             if details:
                 return self.hits(query, numbers, scores, clues, unit)[:top]
             ranked = zip(numbers.tolist(), scores[numbers].round(4).tolist(), strict=True)

@@ -29,6 +29,14 @@ class Utterance(NamedTuple):
     """Where it is stored, if it is."""
 
 
+def stored_utterances(database: sqlite3.Connection, recording: int) -> list[Utterance]:
+    query = "SELECT name, is_placed, parts, id FROM utterances WHERE recording = ? ORDER BY id"
+    return [
+        Utterance(name, bool(is_placed), unpacked(parts, list[StoredPart]), row)
+        for name, is_placed, parts, row in database.execute(query, [recording])
+    ]
+
+
 class Writer:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self.analyser = database, Analyser(rules_of(database))
@@ -54,13 +62,7 @@ class Writer:
         row = self._database.execute("SELECT id, info FROM recordings WHERE name = ?", [name]).fetchone()
         if row is None:
             return RecordingInfo(name), []
-        rows = self._database.execute(
-            "SELECT name, is_placed, parts, id FROM utterances WHERE recording = ? ORDER BY id", row[:1]
-        )
-        return unpacked(row[1], RecordingInfo), [
-            Utterance(each, bool(is_placed), unpacked(parts, list[StoredPart]), at)
-            for each, is_placed, parts, at in rows
-        ]
+        return unpacked(row[1], RecordingInfo), stored_utterances(self._database, row[0])
 
     def put(
         self, info: RecordingInfo, utterances: Sequence[Utterance], stories: Sequence[StoredStory]

@@ -23,7 +23,7 @@ from lattice_ie.text.spoken import check_language
 from lattice_ie.text.terms import built_in_rules
 from lattice_ie.topics.recording import Recording
 
-_WORDS_A_COMMIT, _SECONDS_A_COMMIT = 100_000, 10.0
+WORDS_A_COMMIT, _SECONDS_A_COMMIT = 100_000, 10.0
 
 
 class Added(msgspec.Struct):
@@ -32,6 +32,11 @@ class Added(msgspec.Struct):
     added: int = 0
     changed: int = 0
     unchanged: int = 0
+
+    def count(self, was_there: bool, has_changed: bool) -> None:
+        self.added += not was_there
+        self.changed += was_there and has_changed
+        self.unchanged += not has_changed
 
 
 def add_to_index(
@@ -105,7 +110,7 @@ def _in_commits(recordings: Iterable[Recording]) -> Iterator[list[Recording]]:
     group, n_words, began = dict[str, Recording](), 0, time.monotonic()
     try:
         for recording in recordings:
-            is_due = n_words >= _WORDS_A_COMMIT or time.monotonic() - began > _SECONDS_A_COMMIT
+            is_due = n_words >= WORDS_A_COMMIT or time.monotonic() - began > _SECONDS_A_COMMIT
             if group and (is_due or recording.name in group):
                 yield list(group.values())
                 group, n_words, began = {}, 0, time.monotonic()
@@ -141,7 +146,5 @@ def _put(
         except LatticeIEError as error:
             failures.append(InputError(info.recording, str(error)))
             continue
-        totals.added += not old
-        totals.changed += bool(old) and has_changed
-        totals.unchanged += not has_changed
+        totals.count(bool(old), has_changed)
     return failures

@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 
 from lattice_ie.index.analysis import Analyser
-from lattice_ie.index.finding import best_rows
 from lattice_ie.index.hits import Evidence, Hit, Layout
 from lattice_ie.index.searching import Index
 from lattice_ie.web.facets import FacetValue, facets_of, topics_of
@@ -57,7 +56,7 @@ def results_of(index: Index, text: str, filters: Sequence[str], page: int) -> Re
     with index.snapshot():
         scores, clues = index.scores(query)
         paging = paging_of(int((scores > 0).sum()), _PAGE, page)
-        ranked = best_rows(scores, max(paging.rows.stop, _FACETED_STORIES))
+        ranked = index.census().best(scores, max(paging.rows.stop, _FACETED_STORIES))
         results = [
             _result(index, number, index.hits(query, np.array([number]), scores, clues))
             for number in ranked[paging.rows].tolist()

@@ -108,6 +108,7 @@ def now() -> str:
 @contextmanager
 def opened(path: Path, *, writes: bool) -> Iterator[sqlite3.Connection]:
     """Without `writes`, a state that is yet to be made is an empty one in memory."""
+    _SCHEMA.check_file(path)
     try:
         with closing(_connect(path if writes or path.exists() else None)) as database:
             if not is_blank(database):
