@@ -51,6 +51,22 @@ def within(members: Mapping[str, bytes], prefix: str) -> dict[str, bytes]:
     }
 
 
+def languages_in(built_in: Path, model_file: str) -> list[str]:
+    return sorted(path.parent.name for path in built_in.glob(f"*/{model_file}"))
+
+
+def find_model(source: PathLike, model_file: str, built_in: Path) -> Path:
+    """From a folder, its model file, or the name of a language that has a built-in one."""
+    path = Path(source)
+    path = path / model_file if path.is_dir() else path
+    if path.is_file():
+        return path
+    if str(source) in languages_in(built_in, model_file):
+        return built_in / source / model_file
+    article, kind = "an" if model_file[0] in "aeiou" else "a", Path(model_file).stem
+    raise LatticeIEError(f"{source}: is no folder with {article} {model_file}. `train {kind}` makes one.")
+
+
 def model_folder(output: PathLike, model_file: str, base: PathLike | None) -> Path:
     """Where training may write."""
     folder = Path(output)

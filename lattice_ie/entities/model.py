@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from lattice_ie.bundle import DAMAGE, read_bundle, within, write_bundle
+from lattice_ie.bundle import DAMAGE, find_model, languages_in, read_bundle, within, write_bundle
 from lattice_ie.entities.decision.trees import Trees
 from lattice_ie.entities.tagger.crf import ROLES
 from lattice_ie.entities.tagger.model import Tagger, tagger_from
@@ -55,7 +55,7 @@ class EntityModel:
 
 
 def built_in_languages() -> list[str]:
-    return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{MODEL_FILE}"))
+    return languages_in(BUILT_IN, MODEL_FILE)
 
 
 def has_built_in(language: str) -> bool:
@@ -72,13 +72,7 @@ def built_in_model(language: str) -> EntityModel:
 
 
 def load_model(source: PathLike) -> EntityModel:
-    """From a folder, its model file, or the name of a language that has a built-in one."""
-    path = Path(source)
-    path = path / MODEL_FILE if path.is_dir() else path
-    if not path.is_file():
-        if str(source) in built_in_languages():
-            return built_in_model(str(source))
-        raise LatticeIEError(f"{source}: is no folder with an {MODEL_FILE}. `train entities` makes one.")
+    path = find_model(source, MODEL_FILE, BUILT_IN)
     try:
         members = read_bundle(path, FORMAT_VERSION)
         settings = msgspec.json.decode(members["settings.json"], type=Settings)

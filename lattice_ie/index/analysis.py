@@ -2,7 +2,7 @@
 
 from functools import cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,11 @@ class Analysed(NamedTuple):
     """The expected number of terms."""
     phones: bytes
     """Of the best path: a byte each, with the high bit set where a slot begins."""
+
+
+def token_slots(first: Any, past: Any, at: Any, size: Any) -> tuple[Any, Any]:
+    """Those of token `at` in a word of `size` tokens, which share the word's slots. Numbers or arrays."""
+    return first + (past - first) * at // size, first + (past - first) * (at + 1) // size
 
 
 class Analyser:
@@ -73,9 +78,8 @@ class Analyser:
         first, past = (
             slots[np.array([getattr(each, edge) for each in words], int)][word] for edge in ("first", "past")
         )
-        # A word of several tokens shares its slots among them.
         at, size = np.arange(len(word)) - offsets[word], np.diff(offsets)[word]
-        start, end = (first + (past - first) * step // size for step in (at, at + 1))
+        start, end = token_slots(first, past, at, size)
         weight = np.array([each.posterior for each in words])[word]
         keys = list(map(self.key, chain(*runs)))
         length = float(weight @ np.array([not key.startswith(STOPPED) for key in keys], bool))

@@ -13,6 +13,7 @@ from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.formats.keyword_lists import Keywords, read_keywords
 from lattice_ie.formats.kwslist import Detection, FoundKeyword
+from lattice_ie.index.analysis import token_slots
 from lattice_ie.index.finding import Finder, Wanted
 from lattice_ie.index.postings import Occurrences
 from lattice_ie.index.searching import Index
@@ -103,7 +104,7 @@ class _Spotter:
             tokens, first, past = self._exact_tokens(word.text), slots[word.first], slots[word.past]
             for at, token in enumerate(tokens):
                 shares = at / len(tokens), (at + 1) / len(tokens)
-                left, right = (first + (past - first) * step // len(tokens) for step in (at, at + 1))
+                left, right = token_slots(first, past, at, len(tokens))
                 start, end = (
                     None
                     if word.start is None or word.end is None

@@ -14,7 +14,6 @@ from lattice_ie.formats.labelled import read_labelled
 from lattice_ie.pipeline.pictures import check_picture, save_picture
 from lattice_ie.scoring.calibration import Calibration, calibration_of
 from lattice_ie.scoring.entity_bags import (
-    EntityCounts,
     EntityMistake,
     bags_of,
     counts_of,
@@ -26,6 +25,7 @@ from lattice_ie.scoring.entity_results import Result, read_results
 from lattice_ie.scoring.entity_types import typing_of
 from lattice_ie.scoring.entity_units import Unit, Within, units_of
 from lattice_ie.scoring.slot_errors import SlotErrors, slot_errors
+from lattice_ie.scoring.tallies import Tally
 
 if TYPE_CHECKING:
     from lattice_ie.pipeline.extractor import Extraction
@@ -38,12 +38,12 @@ class EntityReport(msgspec.Struct):
     """In the reference, as are `recordings`."""
     recordings: int
     within: Within
-    names: EntityCounts | None
+    names: Tally | None
     """People, organisations and places, the last as one type. None if the reference labels none of them."""
     names_interval: tuple[float, float] | None
     """Holds 95% of the F1 of `names` when recordings are resampled."""
-    all: EntityCounts
-    types: dict[str, EntityCounts]
+    all: Tally
+    types: dict[str, Tally]
     slot_errors: SlotErrors | None
     """None if the results have no transcripts by which to place their entities."""
     calibration: Calibration | None

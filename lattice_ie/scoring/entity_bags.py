@@ -8,18 +8,9 @@ import msgspec
 import numpy as np
 
 from lattice_ie.scoring.entity_units import Unit, spoken_key
+from lattice_ie.scoring.tallies import Tally, tally
 
 _RESAMPLINGS = 5000
-
-
-class EntityCounts(msgspec.Struct):
-    labelled: int
-    found: int
-    right: int
-    precision: float
-    """In percent, as are the next two."""
-    recall: float
-    f1: float
 
 
 class EntityMistake(msgspec.Struct):
@@ -69,11 +60,9 @@ def bags_of(units: list[Unit], types: dict[str, str], language: str) -> Iterator
         yield from (Bag(unit, kind, *both) for (kind, _), both in sides.items())
 
 
-def counts_of(bags: list[Bag]) -> EntityCounts:
+def counts_of(bags: list[Bag]) -> Tally:
     labelled, found = sum(len(bag.labelled) for bag in bags), sum(len(bag.found) for bag in bags)
-    right = sum(bag.right for bag in bags)
-    shares = (round(100 * right / (whole or 1), 4) for whole in (found, labelled, (found + labelled) / 2))
-    return EntityCounts(labelled, found, right, *shares)
+    return tally(labelled, found, sum(bag.right for bag in bags), in_percent=True)
 
 
 def f1_interval(bags: list[Bag], recordings: list[str]) -> tuple[float, float] | None:

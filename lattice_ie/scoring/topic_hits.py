@@ -8,16 +8,7 @@ import numpy as np
 
 from lattice_ie.scoring.calibration import Calibration, calibration_of
 from lattice_ie.scoring.story_results import Guess
-
-
-class Agreement(msgspec.Struct):
-    labelled: int
-    found: int
-    right: int
-    precision: float
-    """From 0 to 1, as are the next two."""
-    recall: float
-    f1: float
+from lattice_ie.scoring.tallies import Tally, tally
 
 
 class Rejection(msgspec.Struct):
@@ -38,8 +29,8 @@ class TopicReport(msgspec.Struct):
     micro_f1_with_top: float
     """Where the top topic counts even if it is not accepted, as in the next."""
     macro_f1_with_top: float
-    all: Agreement
-    topics: dict[str, Agreement]
+    all: Tally
+    topics: dict[str, Tally]
     rejection: Rejection
     brier: float | None
     """A story's squared errors, summed over topics. None without posteriors, as is the next."""
@@ -49,11 +40,6 @@ class TopicReport(msgspec.Struct):
     """The stories with no result. Their topics are misses."""
     unscored: int = 0
     """The results that no story took."""
-
-
-def agreement(labelled: int, found: int, right: int) -> Agreement:
-    shares = (round(right / (whole or 1), 6) for whole in (found, labelled, (found + labelled) / 2))
-    return Agreement(labelled, found, right, *shares)
 
 
 def topic_report(labels: Sequence[Collection[str]], results: Sequence[list[Guess] | None]) -> TopicReport:
@@ -94,17 +80,15 @@ def topic_report(labels: Sequence[Collection[str]], results: Sequence[list[Guess
 
 def _agreements(
     labels: Sequence[Collection[str]], chosen: Sequence[set[str]]
-) -> tuple[Agreement, dict[str, Agreement], float]:
+) -> tuple[Tally, dict[str, Tally], float]:
     """Over all topics, for each, and the mean of their F1."""
     both = [found.intersection(true) for found, true in zip(chosen, labels, strict=True)]
     labelled, found, right = (
         Counter(topic for each in side for topic in each) for side in (labels, chosen, both)
     )
-    topics = {
-        topic: agreement(labelled[topic], found[topic], right[topic]) for topic in sorted(labelled | found)
-    }
+    topics = {topic: tally(labelled[topic], found[topic], right[topic]) for topic in sorted(labelled | found)}
     macro_f1 = round(float(np.mean([each.f1 for each in topics.values()] or [0])), 6)
-    return agreement(labelled.total(), found.total(), right.total()), topics, macro_f1
+    return tally(labelled.total(), found.total(), right.total()), topics, macro_f1
 
 
 def _squared_error(labels: Collection[str], guesses: list[Guess]) -> float:

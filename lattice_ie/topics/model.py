@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from lattice_ie.bundle import DAMAGE, read_bundle, within, write_bundle
+from lattice_ie.bundle import DAMAGE, find_model, languages_in, read_bundle, within, write_bundle
 from lattice_ie.errors import GrammarError, LatticeIEError
 from lattice_ie.files import PathLike, replacing
 from lattice_ie.grammar.compiled import Grammar, grammar_from
@@ -75,7 +75,7 @@ class TopicModel:
 
 
 def built_in_languages() -> list[str]:
-    return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{MODEL_FILE}"))
+    return languages_in(BUILT_IN, MODEL_FILE)
 
 
 @cache
@@ -93,13 +93,7 @@ def chosen_model(source: PathLike | None, language: str | None) -> TopicModel:
 
 
 def load_model(source: PathLike) -> TopicModel:
-    """From a folder, its model file, or the name of a language that has a built-in one."""
-    path = Path(source)
-    path = path / MODEL_FILE if path.is_dir() else path
-    if not path.is_file():
-        if str(source) in built_in_languages():
-            return built_in_model(str(source))
-        raise LatticeIEError(f"{source}: is no folder with a {MODEL_FILE}. `train topics` makes one.")
+    path = find_model(source, MODEL_FILE, BUILT_IN)
     try:
         members = read_bundle(path, FORMAT_VERSION)
         settings = msgspec.json.decode(members["settings.json"], type=Settings)

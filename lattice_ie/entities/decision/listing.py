@@ -1,17 +1,15 @@
 """An utterance's entities, from the decided candidates and the grammar matches that need no decision."""
 
-from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Sequence
-from operator import attrgetter
 
 from lattice_ie.entities.candidates import Placed, add_supports
 from lattice_ie.entities.decision.values import written_form
 from lattice_ie.entities.search.proposals import Candidate
+from lattice_ie.entities.search.same_place import Places
 from lattice_ie.grammar.matcher import LOWEST_LISTED
 
 _PROBABLE = 0.5
-_START = attrgetter("start")
 
 
 def listed(
@@ -56,10 +54,9 @@ def _holds(outer: Placed, inner: Placed) -> bool:
 
 def _distinct(found: Sequence[Placed]) -> list[Placed]:
     """Of those with one type, words and place, the accepted one stays, or else the first."""
-    kept: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+    kept: dict[tuple[str, str], Places[Placed]] = defaultdict(Places)
     for each in sorted(found, key=lambda each: not each.entity.accepted):
-        same, middle = kept[each.entity.type, each.entity.text], (each.start + each.end) // 2
-        at = bisect_right(same, middle, key=_START)
-        if each.entity.accepted or not at or same[at - 1].end <= middle:
-            insort(same, each, key=_START)
-    return [each for same in kept.values() for each in same]
+        same = kept[each.entity.type, each.entity.text]
+        if each.entity.accepted or same.covering(each.start, each.end) is None:
+            same.add(each)
+    return [each for same in kept.values() for each in same.items]

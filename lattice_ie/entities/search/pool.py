@@ -1,9 +1,7 @@
 """Gathering the candidates of a batch: word strings at places, each with what proposed it."""
 
-from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 
 import msgspec
 import numpy as np
@@ -11,6 +9,7 @@ import numpy as np
 from lattice_ie.entities.search.known_names import KnownNames
 from lattice_ie.entities.search.reading import Reading
 from lattice_ie.entities.search.runs import Runs, joined, runs_of, singles, slices
+from lattice_ie.entities.search.same_place import Places
 from lattice_ie.entities.search.view import View, Windows
 from lattice_ie.entities.search.walks import PLACE
 from lattice_ie.entities.selection import accept
@@ -27,7 +26,6 @@ LEAST_PROMISE = 0.01  # A word off the best path is tagged if its posterior time
 _ANY_WORD = 0.04  # The look of a name that every word has.
 _REACH = 5
 _CHUNK, _OVERLAP = 100, 15
-_START = attrgetter("start")
 
 OutsideTagger = Callable[[list[list[str]]], list[list[tuple[int, int, str, float]]]]
 """Gives the start, end, type and probability of each entity in each run of words."""
@@ -63,7 +61,7 @@ class Pool:
         self._best = best_windows(
             Runs(view.best.items, np.union1d(view.best.offsets, stops).astype(np.int32))
         )
-        self._by_words: dict[tuple[int, tuple[int, ...]], list[Span]] = defaultdict(list)
+        self._by_words: dict[tuple[int, tuple[int, ...]], Places[Span]] = defaultdict(Places)
 
     def columns(self) -> tuple[Records, Runs]:
         places = np.array([(span.lattice, span.start, span.end) for span in self.spans], PLACE)
@@ -156,14 +154,12 @@ class Pool:
         """The candidate for each run of keys at its place. One that covers its middle is the same."""
         found = []
         for (lattice, start, end), words in zip(places.tolist(), keys.tuples(), strict=True):
-            same, middle = self._by_words[lattice, words], (start + end) // 2
-            at = bisect_right(same, middle, key=_START)
-            if at and middle < same[at - 1].end:
-                found.append(same[at - 1])
-            else:
-                found.append(Span(lattice, start, end, words, {}, {}, {}))
-                insort(same, found[-1], key=_START)
-                self.spans.append(found[-1])
+            same = self._by_words[lattice, words]
+            if (span := same.covering(start, end)) is None:
+                span = Span(lattice, start, end, words, {}, {}, {})
+                same.add(span)
+                self.spans.append(span)
+            found.append(span)
         return found
 
 
