@@ -110,6 +110,12 @@ def test_the_demo_finds_an_entity_that_the_best_path_lost(cli, monkeypatch):
     assert textwrap.dedent(shown) in cli(*command.split()).out
 
 
+def test_the_python_example_prints_the_entities(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    exec(next(examples(DOCS / "python.md")).content, {})
+    assert "bulletin 11.44 gsp New Delhi 0.71" in capsys.readouterr().out
+
+
 @each_page
 def test_links_and_anchors_resolve(page):
     for path, anchor in links(prose(page)):

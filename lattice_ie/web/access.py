@@ -3,11 +3,12 @@
 import hashlib
 import hmac
 import re
-from ipaddress import ip_address
 from urllib.parse import urlencode, urlsplit
 
 from flask import abort, redirect, request
 from werkzeug import Response
+
+from lattice_ie.index.hosts import is_loopback
 
 _OWN_PATH = re.compile(r"(/[a-z]+)+")  # A browser takes `//name` for another site.
 _HEADERS = {
@@ -18,13 +19,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "private, no-cache",
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def with_safety_headers(response: Response) -> Response:

@@ -10,8 +10,8 @@ from waitress.server import create_server
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.index.alerts.state import default_state
+from lattice_ie.index.hosts import is_loopback
 from lattice_ie.index.searching import Index
-from lattice_ie.web.access import is_loopback
 from lattice_ie.web.app import make_app
 
 _SAFE_TOKEN_LENGTH, _LARGEST_BODY = 16, 10_000

@@ -2,7 +2,6 @@
 
 import hashlib
 import http.client
-import ipaddress
 import os
 import re
 import smtplib
@@ -20,6 +19,7 @@ import msgspec
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.index.alerts.state import Alert
+from lattice_ie.index.hosts import is_loopback
 
 PASSWORD_VARIABLE = "LATTICE_IE_SMTP_PASSWORD"
 TIMEOUT_SECONDS = 15.0
@@ -86,7 +86,7 @@ class Smtp(msgspec.Struct):
         _check_address(self.sender)
         if not re.fullmatch(r"[\w.-]+|[\da-fA-F:]*:[\da-fA-F]*:[\da-fA-F:]*", self.host):
             raise LatticeIEError(f"the host {self.host!r} is no host name. The port has a key of its own.")
-        is_local = _is_loopback(self.host)
+        is_local = is_loopback(self.host)
         self.security = self.security or ("tls" if self.port == 465 else "none" if is_local else "starttls")
         if self.user and self.security == "none" and not is_local:
             raise LatticeIEError('with security = "none" the password would travel in the clear.')
@@ -173,13 +173,6 @@ class Webhook(Destination):
 def _check_address(address: str) -> None:
     if not _ADDRESS.fullmatch(address) or "=?" in address:
         raise LatticeIEError(f"{address!r} is not a bare e-mail address, such as desk@example.org.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _header_text(text: str) -> str:

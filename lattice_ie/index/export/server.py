@@ -1,7 +1,6 @@
 """One index of an OpenSearch or Elasticsearch server, over HTTP."""
 
 import base64
-import ipaddress
 import os
 import re
 import ssl
@@ -13,6 +12,7 @@ import urllib3
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
+from lattice_ie.index.hosts import is_loopback
 
 USER, PASSWORD, API_KEY = (f"LATTICE_IE_EXPORT_{name}" for name in ("USER", "PASSWORD", "API_KEY"))
 MAY_PASS = frozenset({408, 429, *range(500, 600)} - {501, 505})
@@ -89,13 +89,6 @@ def refusal(status: int, body: dict[str, Any]) -> str:
         causes.append(str(error.get("reason") or error.get("type"))[:300])
         error = error.get("caused_by")
     return ": ".join(causes + [str(error)[:300]] * bool(error))
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def credentials(is_private: bool) -> dict[str, str]:
