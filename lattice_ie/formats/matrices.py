@@ -59,9 +59,25 @@ def _key(file: BinaryIO) -> str:
 
 def _matrix(file: BinaryIO) -> Matrix:
     """kaldiio's `load_ark` would also run a pickle."""
-    from kaldiio.matio import read_ascii_mat, read_matrix_or_vector
+    from kaldiio.matio import read_matrix_or_vector
 
     mark = file.read(2)
     file.seek(-len(mark), 1)
-    matrix: Matrix = (read_matrix_or_vector if mark == b"\0B" else read_ascii_mat)(file)
+    matrix: Matrix = (read_matrix_or_vector if mark == b"\0B" else _text_matrix)(file)
     return np.atleast_2d(matrix)
+
+
+def _text_matrix(file: BinaryIO) -> Matrix:
+    """kaldiio's reader refuses an empty matrix, and Windows line ends."""
+    opening, bracket, line = file.readline().partition(b"[")
+    if opening.strip() or not bracket:
+        raise ValueError(opening)
+    rows = []
+    while True:
+        numbers, bracket, _ = line.partition(b"]")
+        if numbers.strip():
+            rows.append(np.array(numbers.split(), np.float32))
+        if bracket:
+            return np.array(rows, np.float32)
+        if not (line := file.readline()):
+            raise ValueError("no closing bracket")

@@ -170,6 +170,19 @@ def test_every_form_of_matrix_is_read(how, cli, lm, matrices, monkeypatch, tmp_p
     assert [line["text"] for line in cli("lattice", "info", "out").lines] == ["a cat", "the mat"]
 
 
+def test_a_text_archive_may_have_an_empty_matrix_and_windows_line_ends(cli, lm, matrices, tmp_path):
+    ark = matrices({"one": spikes([*"a|cat"]), "two": spikes([*"the|mat"])}, text=True)
+    ark.write_bytes((b"none  [ ]\n" + ark.read_bytes()).replace(b"\n", b"\r\n"))
+    assert cli("decode", ark, "--lm", lm, "-o", tmp_path / "out").status == 0
+    assert [line["text"] for line in cli("lattice", "info", tmp_path / "out").lines] == [
+        "",
+        "a cat",
+        "the mat",
+    ]
+    ark.write_bytes(ark.read_bytes()[:-9])
+    assert "two is cut short" in cli("decode", ark, "--lm", lm, "-o", tmp_path / "out").err
+
+
 def test_bad_matrices_are_named_and_the_rest_go_on(cli, lm, matrices, tmp_path):
     good = spikes([*"cat"])
     ark = matrices({"narrow": good[:, :5], "nan": good * np.nan, "good": good, "cut": good})
