@@ -193,6 +193,11 @@ def test_bad_matrices_are_named_and_the_rest_go_on(cli, lm, matrices, tmp_path):
     assert [line["utterance"] for line in cli("lattice", "info", tmp_path / "out").lines] == ["good"]
 
 
+def test_probabilities_are_not_taken_for_logits(cli, lm, matrices, tmp_path):
+    run = cli("decode", matrices({"u": np.exp(spikes([*"cat"]))}), "--lm", lm, "-o", tmp_path / "out")
+    assert run.status and "holds probabilities" in run.err
+
+
 def test_a_pickle_in_an_archive_is_not_run(write, tmp_path):
     class Trap:
         def __reduce__(self):

@@ -79,6 +79,8 @@ class CtcEngine:
             )
         if not np.isfinite(signal.max(axis=1)).all():
             raise header.failure("has scores that are not numbers.")
+        if signal.min() >= 0 and np.allclose(signal.sum(axis=1), 1, atol=0.05):
+            raise header.failure("holds probabilities. Give their logarithms, or logits.")
         log_probs, book = self.tokens.normalised(signal), self._wordbook
         words = book.with_entries(additions.words, book.spelled_entries(self.tokens.greedy_words(log_probs)))
         header = header.changed(
