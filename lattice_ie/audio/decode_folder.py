@@ -12,6 +12,8 @@ from lattice_ie.audio.partition.records import Partition
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import replacing_packed
 from lattice_ie.formats.matrices import Matrix, write_matrix
+from lattice_ie.formats.rttm import Diarization
+from lattice_ie.lattice.turns import Turn, Turns
 from lattice_ie.vocabulary.output_folder import check_folder, replacing_folder
 
 _LATTICES, _NEW_WORDS, _EMISSIONS = "lattices.slf.gz", "new_words.tsv", "emissions.ark"
@@ -26,8 +28,13 @@ _HEADINGS = {
 class DecodeFolder(ExitStack):
     """Its files take their names together at the end. A failed run leaves the earlier ones alone."""
 
-    def __init__(self, folder: Path, inputs: Iterable[Path], command: str) -> None:
+    def __init__(
+        self, folder: Path, inputs: Iterable[Path], command: str, given: Diarization | None = None
+    ) -> None:
+        """The `given` speakers take the place of those that partitioning finds."""
         super().__init__()
+        self._given = (given or Diarization()).by_recording()
+        self._turns = {recording: Turns(turns) for recording, turns in self._given.items()}
         self._folder, self._inputs, self._command = folder, list(inputs), command
         if command == "partition" and (folder / _LATTICES).exists():
             raise LatticeIEError(f"{folder}: holds lattices, which -o would remove. Give it a new folder.")
@@ -44,6 +51,8 @@ class DecodeFolder(ExitStack):
 
     def add(self, utterance: Utterance, lattice: bytes | None = None, joined: Sequence[Joined] = ()) -> None:
         clip, name, speaker, start, end, partition, has_speech = utterance
+        if turns := self._turns.get(clip.recording):
+            speaker, partition = clip.speaker or turns.main_speaker(start, end), None
         is_listed = has_speech or lattice is not None
         self._write("segments", [f"{name} {clip.recording} {start:.3f} {end:.3f}"] * is_listed)
         self._write("utt2spk", [f"{name} {speaker}"] * bool(speaker and is_listed))
@@ -60,6 +69,8 @@ class DecodeFolder(ExitStack):
         if source.is_sound and source.name == clip.recording and source.path.is_file():
             place = source.entry or str(source.path.absolute())
             self._write("wav.scp", [f"{clip.recording} {place}"] * place.isprintable())
+        if turns:
+            self._add_turns(clip.recording, self._given[clip.recording])
         if partition:
             self._add_speakers(clip.recording, partition)
 
@@ -71,12 +82,16 @@ class DecodeFolder(ExitStack):
             self._write("frame_shift", [f"{frame_shift:g}"])
         write_matrix(self._file(_EMISSIONS), utterance, log_probs)
 
-    def _add_speakers(self, recording: str, partition: Partition) -> None:
-        seconds: dict[str, float] = defaultdict(float)
-        for start, end, speaker in turns_of(recording, partition):
+    def _add_turns(self, recording: str, turns: Iterable[Turn]) -> None:
+        for start, end, speaker in turns:
             self._write(
                 "rttm", [f"SPEAKER {recording} 1 {start:.3f} {end - start:.3f} <NA> <NA> {speaker} <NA> <NA>"]
             )
+
+    def _add_speakers(self, recording: str, partition: Partition) -> None:
+        turns, seconds = turns_of(recording, partition), defaultdict[str, float](float)
+        self._add_turns(recording, turns)
+        for start, end, speaker in turns:
             seconds[speaker] += end - start
         for number, (gender, bandwidth) in enumerate(partition.voices):
             name = speaker_name(recording, number)

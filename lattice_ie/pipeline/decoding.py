@@ -41,9 +41,9 @@ def decode(
     asked, sources = DecodeOptions(**options), list_audio(paths)
     if emissions and asked.ctc is None:
         raise LatticeIEError("--emissions goes with --ctc.")
-    corpus = read_data(Path(data))[0] if data else Corpus()
+    corpus, turns = read_data(Path(data)) if data else (Corpus(), None)
     others = as_paths(filter(None, (data, asked.metadata, asked.tokens, asked.lexicon, asked.lm)))
-    folder = DecodeFolder(Path(output), [*_files(paths, sources), *others], "decode")
+    folder = DecodeFolder(Path(output), [*_files(paths, sources), *others], "decode", turns)
     count, progress = 0, Progress(sources)
     with folder, Hearing(sources, corpus, asked, jobs) as hearing:
         for heard in hearing:

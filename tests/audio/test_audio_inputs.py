@@ -70,6 +70,15 @@ def test_audio_gives_what_its_decode_folder_gives(cli, decoded, show):
     assert 6 < germany["start"] < germany["end"] < 8
 
 
+def test_the_speakers_of_an_rttm_reach_the_decode_folder(cli, show, write, tmp_path):
+    turns = "SPEAKER the_show 1 0.000 9.000 <NA> <NA> Anna <NA> <NA>\n"
+    turns += "SPEAKER the_show 1 25.000 9.000 <NA> <NA> Bob <NA> <NA>\n"
+    assert cli("decode", show, "--data", write("my.rttm", turns), "-o", tmp_path / "out").status == 0
+    assert [speaker for _, speaker in rows(tmp_path / "out" / "utt2spk")] == ["Anna", "Bob"]
+    assert (tmp_path / "out" / "rttm").read_text() == turns
+    assert not (tmp_path / "out" / "speakers.tsv").exists()
+
+
 def test_a_folder_of_audio_is_indexed_with_its_sound(cli, clip, write, tmp_path):
     copy = write("in/my clip.flac", clip.read_bytes())
     write("in/notes.txt", "passed over")
