@@ -42,11 +42,11 @@ class SphinxEngine:
     def __init__(self, jobs: int = 1) -> None:
         self._model, self._pool = bundled_model(), None
         if jobs > 1:
-            starter, leaves_interrupts = (
-                multiprocessing.get_context("spawn"),
-                (signals.SIGINT, signals.SIG_IGN),
-            )
-            self._pool = ProcessPoolExecutor(jobs, starter, signals.signal, leaves_interrupts)
+            # Where Ctrl-C ends this process, it ends them at once and with no traceback.
+            is_fatal = signals.getsignal(signals.SIGINT) is signals.default_int_handler
+            on_interrupt = (signals.SIGINT, signals.SIG_DFL if is_fatal else signals.SIG_IGN)
+            starter = multiprocessing.get_context("spawn")
+            self._pool = ProcessPoolExecutor(jobs, starter, signals.signal, on_interrupt)
 
     def additions(self, texts: Sequence[str]) -> tuple[Additions, list[Joined], list[str]]:
         """The words of the texts that the bundled model lacks."""

@@ -1,6 +1,8 @@
 import json
 import math
 import re
+import signal
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -114,3 +116,15 @@ def test_no_data_folder_is_overwritten(cli, click, write):
     assert (run.status, segments.read_text()) == (2, "click show 0 1\n")
     assert "was not written by `decode`" in run.err
     assert "takes a folder" in cli("decode", click, "-o", click).err
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs"), [(signal.default_int_handler, signal.SIG_DFL), (signal.SIG_IGN, signal.SIG_IGN)]
+)
+def test_ctrl_c_ends_the_decoding_processes_if_it_ends_ours(own, theirs):
+    before = signal.signal(signal.SIGINT, own)
+    try:
+        with closing(sphinx_engine.SphinxEngine(2)) as engine:
+            assert engine._pool.submit(signal.getsignal, signal.SIGINT).result() == theirs
+    finally:
+        signal.signal(signal.SIGINT, before)
