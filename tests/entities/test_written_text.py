@@ -83,6 +83,19 @@ def test_a_surname_meets_the_metadata_without_its_accents(found):
     assert [each.value for each in result.entities if each.type == "pers"] == ["José Barroso"] * 2
 
 
+@pytest.mark.parametrize(
+    ("summary", "text", "value"),
+    [
+        ("Miss Innes, Liddy and Mr. Jamieson wait in the lodge.", "i am sure i kissed liddy", "Liddy"),
+        ("Martin Luther King, Jr. speaks.", "then martin luther king spoke", "Martin Luther King"),
+    ],
+)
+def test_a_comma_in_the_metadata_parts_two_people(write, summary, text, value):
+    metadata = write("metadata.jsonl", json.dumps({"recording": "t", "summary": summary}))
+    (result,) = lattice_ie.extract(write("t.jsonl", json.dumps({"id": "t", "text": text})), metadata=metadata)
+    assert [each.value.removesuffix(" Jr").removesuffix(" Jr.") for each in result.entities] == [value]
+
+
 def test_a_suffix_is_no_surname(found):
     result = found("Martin Luther King Jr. spoke. Then Dr. King left with Stephen King.")
     assert [each.value for each in result.entities if each.text == "King"] == ["King"]

@@ -99,8 +99,10 @@ class NameFinder:
             if isinstance(text, Listed):
                 votes[text][types[index]] += probability * (end - start)
             elif probability >= _LEAST_PROBABILITY:
-                written = without_possessive(without_elision(" ".join(words[start:end])))
-                yield KnownName(written, {types[index]: probability})
+                is_person = usual_type(types[index]) == "pers"
+                for name in _people(words[start:end], text) if is_person else [words[start:end]]:
+                    written = without_possessive(without_elision(" ".join(name)))
+                    yield KnownName(written, {types[index]: probability})
         for text in texts:
             if isinstance(text, Listed) and text.word_class in _NAME_CLASSES:
                 stated = types_for(text.label or "", types)
@@ -116,6 +118,17 @@ def _sentences(text: str) -> Iterator[tuple[list[str], list[bool]]]:
         for start in range(first, end, _LONGEST_SENTENCE):
             places = range(start, min(start + _LONGEST_SENTENCE, end))
             yield words[start : places.stop], [at in marked for at in places]
+
+
+def _people(words: list[str], text: str) -> list[list[str]]:
+    """The tagger may take "Innes, Liddy" for one person. "King, Jr." is one."""
+    people = [words[:1]]
+    for before, word in pairwise(words):
+        is_suffix = surname_of(entity_key(f"{before} {word}")) == surname_of(entity_key(before))
+        if f"{before}, {word}" in text and not is_suffix:
+            people.append([])
+        people[-1].append(word)
+    return people
 
 
 def _parts(name: KnownName) -> list[KnownName]:
