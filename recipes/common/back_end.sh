@@ -32,7 +32,7 @@ back_end() {
     local scores=$out/scores labelled=${entities:-$data/reference.jsonl}
     mkdir -p "$scores"
     rm -f "$scores"/{first_pass,rescored,recovered,entities}.json
-    if [[ -s $data/text ]] || compgen -G "$data/*.jsonl.gz" >/dev/null; then
+    if [[ -s $data/text ]]; then
       in_part score wer "${first_pass[@]}" -o "$scores/first_pass.json"
       if rescores; then in_part score wer "${best[@]}" -o "$scores/rescored.json"; fi
       if [[ $metadata ]]; then in_part score wer "${best[@]}" "${names[@]}" -o "$scores/recovered.json"; fi

@@ -154,6 +154,16 @@ def test_a_decode_folder_is_only_read(reference_data, tmp_path, write):
     assert snapshot(decode) == before
 
 
+def test_data_without_transcripts_is_not_scored(reference_data, tmp_path, write):
+    write("data/utt2spk", "LJ001-0001 lj\n")
+    write("data/cuts.jsonl.gz", b"")
+    decode = reference_data / "formats" / "kaldi" / "wav2vec2"
+    recipe("--decode-dir", decode, "--stop-stage", "0", tmp_path / "data", tmp_path / "exp")
+    shutil.copy(tmp_path / "data" / "cuts.jsonl.gz", tmp_path / "exp" / "data")
+    recipe("--decode-dir", decode, "--stage", "8", tmp_path / "data", tmp_path / "exp")
+    assert not list((tmp_path / "exp" / "scores").iterdir())
+
+
 def test_a_gmm_decode_with_a_job_missing_is_scored_and_fails(reference_data, tmp_path, write):
     source = reference_data / "formats" / "kaldi" / "indonesian"
     for name, place in {
