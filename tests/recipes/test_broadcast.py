@@ -69,7 +69,7 @@ def test_stories_and_entities_have_speakers_and_most_music_is_dropped(broadcast)
     decoded = sum(
         max(min(each["end"], music_end) - max(each["start"], music_start), 0) for each in utterances
     )
-    assert decoded < (music_end - music_start) / 3
+    assert decoded < (music_end - music_start) / 4
     entities = {entity["text"].lower(): entity for each in utterances for entity in each["entities"]}
     assert entities["tonight"]["end"] < music_start < music_end < entities["france"]["start"]
     assert entities["tonight"]["speaker"] != entities["france"]["speaker"]
