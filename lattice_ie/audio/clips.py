@@ -1,6 +1,7 @@
 """Which audio to decode, and where it lies in its recording."""
 
 import logging
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -63,7 +64,7 @@ def list_audio(inputs: Iterable[PathLike]) -> list[Source]:
     """Of a folder, the files with an audio extension below it. Each comes once."""
     sources: dict[Source, Source] = {}
     for each in inputs:
-        path, kinds = Path(each), [Path(each).suffix[1:]]
+        path, kinds = Path(each), [Path(each).suffix[1:].lower()]
         if (specifier := SPECIFIER.fullmatch(str(each))) and not path.exists():
             path, kinds = Path(specifier[2]), specifier[1].split(",")
         if not path.exists():
@@ -98,7 +99,8 @@ def _audio_below(folder: Path) -> Iterator[Path]:
 
 def _in_script(path: Path) -> list[Source]:
     with open_stream(path) as script:
-        rows = list(script_rows(script))
+        # Ids are written as UTF-8, whatever the locale or the script's encoding.
+        rows = [(os.fsencode(key).decode(errors="backslashreplace"), at) for key, at in script_rows(script)]
     for key, place in rows:
         if not place:
             raise LatticeIEError(f"{path}: names no file for {key}.")

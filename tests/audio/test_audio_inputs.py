@@ -127,6 +127,12 @@ def test_a_wav_scp_gives_ids_and_runs_commands_only_if_asked(cli, clip, write, t
     assert (plain["utterance"], piped["utterance"], piped["text"]) == ("plain", "piped", plain["text"])
 
 
+def test_a_wav_scp_may_be_saved_on_windows(cli, clip, write, tmp_path):
+    script = write("WAV.SCP", b"caf\xe9 " + bytes(clip) + b"\r\n")
+    assert cli("decode", script, "-o", tmp_path / "out", "--jobs", 1).status == 0
+    assert rows(tmp_path / "out" / "wav.scp") == [["caf\\xe9", str(clip)]]
+
+
 def test_a_pipe_is_partitioned_like_a_file(decoded, show, tmp_path):
     os.mkfifo(pipe := tmp_path / "the show.flac")
     threading.Thread(target=pipe.write_bytes, args=[show.read_bytes()], daemon=True).start()
