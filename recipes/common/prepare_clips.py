@@ -1,4 +1,4 @@
-"""prepare_clips.py CLIPS DATA: make a Kaldi data folder of the audio files that CLIPS/transcripts.tsv lists.
+"""prepare_clips.py CLIPS DATA [LANGUAGE]: make a Kaldi data folder of what CLIPS/transcripts.tsv lists.
 
 Its columns are `file`, and perhaps `speaker` and `spoken_text` or `text`. A file's stem is its id.
 """
@@ -13,7 +13,7 @@ from lattice_ie.formats.named_rows import named_rows
 from lattice_ie.text.spoken import spoken_words
 
 
-def read_tables(listing: Path) -> dict[str, dict[str, str]]:
+def read_tables(listing: Path, language: str) -> dict[str, dict[str, str]]:
     tables: dict[str, dict[str, str]] = {"wav.scp": {}, "utt2spk": {}, "text": {}}
     rows = named_rows(listing, read_text(listing), lambda name: name.strip('" ').lower() == "file")
     if not rows:
@@ -31,15 +31,15 @@ def read_tables(listing: Path) -> dict[str, dict[str, str]]:
         tables["wav.scp"][name] = str(audio)
         tables["utt2spk"][name] = "_".join(row.get("speaker", "").split()) or name
         if text := row.get("spoken_text") or row.get("text"):
-            tables["text"][name] = " ".join(spoken_words(text, row.get("language") or "en"))
+            tables["text"][name] = " ".join(spoken_words(text, row.get("language") or language))
     spoken_by = defaultdict(list)
     for name, speaker in sorted(tables["utt2spk"].items()):
         spoken_by[speaker].append(name)
     return tables | {"spk2utt": {speaker: " ".join(names) for speaker, names in spoken_by.items()}}
 
 
-def main(clips: Path, data: Path) -> None:
-    tables = read_tables(clips / "transcripts.tsv")
+def main(clips: Path, data: Path, language: str = "en") -> None:
+    tables = read_tables(clips / "transcripts.tsv", language)
     data.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         with replacing(data / name) as file:
@@ -47,9 +47,9 @@ def main(clips: Path, data: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
     try:
-        main(*map(Path, sys.argv[1:]))
+        main(*map(Path, sys.argv[1:3]), *sys.argv[3:])
     except (LatticeIEError, OSError) as error:
         sys.exit(str(error))

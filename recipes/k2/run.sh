@@ -35,8 +35,11 @@ if [[ -d $source && ! -f $source/transcripts.tsv ]]; then
   data=$source
 elif begins 0 "the data"; then
   rm -f "$data"/{segments,spk2utt,text,utt2spk,wav.scp}
-  if [[ -d $source ]]; then prepare=$common/prepare_clips.py; else prepare=$scripts/import_manifest.py; fi
-  python "$prepare" "$source" "$data"
+  if [[ -d $source ]]; then
+    python "$common/prepare_clips.py" "$source" "$data" "$language"
+  else
+    python "$scripts/import_manifest.py" "$source" "$data"
+  fi
 fi
 
 if [[ $decode_dir ]]; then

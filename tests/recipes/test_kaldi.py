@@ -164,6 +164,16 @@ def test_data_without_transcripts_is_not_scored(reference_data, tmp_path, write)
     assert not list((tmp_path / "exp" / "scores").iterdir())
 
 
+def test_transcripts_are_read_in_the_recipes_language(tmp_path, write):
+    write("clips/a.wav", b"")
+    write("clips/transcripts.tsv", "file\ttext\na.wav\tUn café.\n")
+    decode = write("decode/lat.1.gz", b"").parent
+    recipe(
+        "--decode-dir", decode, "--language", "fr", "--stop-stage", "0", tmp_path / "clips", tmp_path / "exp"
+    )
+    assert (tmp_path / "exp" / "data" / "text").read_text() == "a un café\n"
+
+
 def test_a_gmm_decode_with_a_job_missing_is_scored_and_fails(reference_data, tmp_path, write):
     source = reference_data / "formats" / "kaldi" / "indonesian"
     for name, place in {

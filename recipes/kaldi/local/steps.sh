@@ -34,7 +34,7 @@ prepare_data() {
   if [[ -f $source_data/utt2spk ]]; then
     "$python" "$scripts/copy_data.py" "$source_data" "$data"
   else
-    "$python" "$common/prepare_clips.py" "$source_data" "$data"
+    "$python" "$common/prepare_clips.py" "$source_data" "$data" "$language"
     [[ ! -f $source_data/reference.jsonl ]] || cp "$source_data/reference.jsonl" "$data"
   fi
 }
