@@ -89,6 +89,12 @@ def test_a_folder_of_audio_is_indexed_with_its_sound(cli, clip, write, tmp_path)
     store.close()
 
 
+def test_audio_that_is_harvested_is_listed(cli, clip, tmp_path):
+    run = cli("harvest", clip, "--min-confidence", 0, "--to", "lhotse", "-o", tmp_path, "--jobs", 1)
+    assert (run.status, run.err) == (0, "")
+    assert b"LJ001-0008" in gzip.decompress((tmp_path / "recordings.jsonl.gz").read_bytes())
+
+
 def test_audio_beside_transcripts_is_not_decoded(cli, clip, write, tmp_path):
     write("in/clip.flac", clip.read_bytes())
     write("in/clip.ctm", "clip 1 0.0 0.5 written\n")

@@ -88,8 +88,11 @@ def harvest(
 
         def finish(recordings: list[list[Heard]]) -> None:
             for utterances in recordings:
+                recording = place(utterances[0])[0]
+                if (decoded := reader.context.sound_files.get(recording)) and decoded.is_file():
+                    sounds.setdefault(token(recording), decoded)
                 try:
-                    harvester.add(place(utterances[0])[0], sorted(utterances, key=_start))
+                    harvester.add(recording, sorted(utterances, key=_start))
                 except InputError as failure:
                     report(failure, on_failure)
 
