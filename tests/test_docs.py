@@ -138,6 +138,11 @@ def test_every_command_and_option_is_described():
             assert not action.option_strings or words & set(action.option_strings), parser.prog
 
 
+def test_every_function_is_listed():
+    functions = {name for name in lattice_ie.__all__ if name.islower()}
+    assert functions - set(re.findall(r"`(\w+)", prose(DOCS / "python.md"))) == set()
+
+
 def test_help_lists_extract_first(cli):
     assert re.search(r"\n  COMMAND\n +(\w+)", cli("--help").out)[1] == "extract"
 
