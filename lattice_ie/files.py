@@ -1,16 +1,29 @@
 """Reading small text files, and writing so that a failure leaves nothing half done."""
 
 import gzip
+import io
 import os
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from lattice_ie.errors import LatticeIEError
+from lattice_ie.temporary import temporary_file
 
 PathLike = str | os.PathLike[str]
+
+
+class _Group(NamedTuple):
+    paths: list[Path]
+    written: dict[Path, Path | None]
+    stack: ExitStack
+
+
+_GROUP = ContextVar[_Group | None]("files that take their names together", default=None)
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -48,18 +61,71 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write under a temporary name, which becomes `path` only if the block ends without an error."""
     if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
-        with path.open("ab") as stream:
+        with io.BufferedWriter(_NamingErrors(path, "ab")) as stream:
             yield stream
         return
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with temporary.open("wb") as stream:
+    with ExitStack() as own:
+        group = _GROUP.get()
+        group = group if group and path in group.paths else None
+        temporary = (group.stack if group else own).enter_context(temporary_file(path))
+        with io.BufferedWriter(_NamingErrors(temporary, "wb")) as stream:
             yield stream
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        if group:
+            group.written[path] = temporary
+        else:
+            temporary.replace(path)
+
+
+@contextmanager
+def together(*paths: Path | None) -> Iterator[dict[Path, Path | None]]:
+    """What `replacing` writes to these paths takes its name when the block ends, as in `put_in_place`.
+
+    Yields the temporary names by resolved path. Enter None there for a file that must go.
+    """
+    with ExitStack() as stack:
+        group = _Group([path.resolve() for path in paths if path], {}, stack)
+        stack.callback(_GROUP.reset, _GROUP.set(group))
+        yield group.written
+        put_in_place({path: group.written[path] for path in group.paths if path in group.written})
+
+
+def put_in_place(moves: Mapping[Path, Path | None]) -> None:
+    """Give each final name its new file, or none. Old and new files never lie side by side.
+
+    The first is missing until all the others are there, so let it be the one that readers need most.
+    """
+    to_remove = deque(moves)
+    to_move = deque((new, final) for final, new in reversed(list(moves.items())) if new)
+
+    def finish() -> None:
+        while to_remove:
+            to_remove[0].unlink(missing_ok=True)
+            to_remove.popleft()
+        while to_move:
+            new, final = to_move[0]
+            if new.exists() or not final.exists():
+                new.replace(final)
+            to_move.popleft()
+
+    if to_move and to_move[0][1] == to_remove[-1]:
+        to_remove.pop()  # The rename removes it, and so a lone file is never missing.
+    try:
+        finish()
+    except KeyboardInterrupt:  # It is too late to go back.
+        finish()
+        raise
+
+
+class _NamingErrors(io.FileIO):
+    """The system does not say for which file the disk was full."""
+
+    def write(self, content: Any, /) -> int:
+        try:
+            return super().write(content)
+        except OSError as error:
+            error.filename = self.name
+            raise
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """`alerts`."""
 
-import signal
 from argparse import Namespace
 from contextlib import suppress
 from typing import Any
@@ -55,7 +54,6 @@ def _alerts(call: Namespace, console: Console) -> int:
 
 def _watch(call: Namespace, options: dict[str, Any]) -> int:
     options |= {name: getattr(call, name) for name in ("interval", "settle", "audio")}
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Then a delivery under way is still noted.
     with suppress(KeyboardInterrupt):
         for _ in lattice_ie.watch_alerts(call.profiles, call.index, call.watch, **options):
             pass

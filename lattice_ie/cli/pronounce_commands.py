@@ -55,15 +55,17 @@ def _pronounce(call: Namespace, console: Console) -> int:
 
 def _train(call: Namespace, console: Console) -> int:
     from lattice_ie.cli.results import guard_inputs
+    from lattice_ie.files import together
 
     for output in (call.output, call.fst):
         guard_inputs(output, [call.lexicon])
     if call.fst and call.fst.resolve() == call.output.resolve():
         raise LatticeIEError("-o and --fst name the same file.")
     pronouncer = lattice_ie.train_pronouncer(call.lexicon)
-    pronouncer.save(call.output)
-    if call.fst:
-        pronouncer.save_fst(call.fst)
+    with together(call.output, call.fst):
+        pronouncer.save(call.output)
+        if call.fst:
+            pronouncer.save_fst(call.fst)
     console.say(f"wrote {call.output}" + f" and {call.fst}" * bool(call.fst))
     return 0
 

@@ -51,8 +51,9 @@ def read_companion(lattices: Path) -> Companion:
     return Companion(_FORMAT)
 
 
-def write_companion(lattices: Path, **fields: object) -> None:
-    folder, size = (lattices, None) if lattices.is_dir() else (lattices.parent, lattices.stat().st_size)
+def write_companion(lattices: Path, size: int | None, **fields: object) -> None:
+    """`size` is the file's, which may not have its name yet."""
+    folder = lattices if lattices.is_dir() else lattices.parent
     companion = Companion(_FORMAT, size, **fields)  # type: ignore[arg-type]
 
     def portable(name: str) -> str:

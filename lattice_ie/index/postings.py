@@ -48,7 +48,7 @@ class Occurrences(NamedTuple):
 
 def running_sums(weights: Floats) -> Floats:
     """From 0. They are exact, so that no score depends on the order in which stories were added."""
-    return np.append(0.0, np.cumsum(np.rint(weights * _GRAINS))) / _GRAINS
+    return np.append(0.0, np.cumsum(np.rint(weights * _GRAINS)) / _GRAINS)
 
 
 def exact_sum(weights: Floats) -> float:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -82,7 +83,7 @@ def watch_alerts(
         ]
         with desk.locked_state() as database:  # What is there at the start is a new profile's backlog.
             desk.open_index()
-            watched.ready(database, desk.index_id, desk.own_files)
+            watched.ready(database, desk.has_commit, desk.own_files)
         time.sleep(0 if watched.is_settled else settle)
         while True:
             desk.problems = []
@@ -124,9 +125,8 @@ class _Desk:
     def close(self) -> None:
         self._open.close()
 
-    @property
-    def index_id(self) -> str:
-        return self._reading[0].id if self._reading else ""
+    def has_commit(self, name: str) -> bool:
+        return self._reading is not None and self._reading[0].has_commit(name)
 
     @contextmanager
     def locked_state(self) -> Iterator[Connection]:
@@ -158,7 +158,7 @@ class _Desk:
 
         failures: list[InputError] = []
         try:
-            if not (paths := folder.ready(database, self.index_id, self.own_files)):
+            if not (paths := folder.ready(database, cache(self.has_commit), self.own_files)):
                 return
             options = options | {"on_failure": failures.append}
             add_to_index(self._index_path, paths, **options)
@@ -176,14 +176,15 @@ class _Desk:
         for failure in failures:
             self._say(str(failure))
         self.open_index()
-        folder.note(database, self.index_id, paths, {each.source for each in failures})
+        commit = self._reading[0].last_commit() if self._reading else ""
+        folder.note(database, commit, paths, {each.source for each in failures})
 
     def look(self, database: Connection) -> list[Alert]:
         if self._reading is None:
             begin_before_index(database, self._clients.profiles)
             return []
         index, follower = self._reading
-        sight = index.id, len(index.census().is_there), self._clients.profiles
+        sight = index.last_commit(), self._clients.profiles
         if sight == self._looked_at:
             return []
         raised = raise_alerts(database, index, follower, self._clients, self._say_fault)

@@ -25,7 +25,7 @@ from lattice_ie.entities.tagger.spelling import bare_key
 from lattice_ie.entities.tagger.training import train_tagger
 from lattice_ie.entities.tagger.vectors import Pretrained, read_vectors
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, as_paths, read_text, replacing
+from lattice_ie.files import PathLike, as_paths, read_text, replacing, together
 from lattice_ie.formats.labelled import Sentence, read_labelled
 from lattice_ie.grammar.compiled import NO_TYPE
 from lattice_ie.grammar.sources import GrammarSource, load_grammar
@@ -121,8 +121,8 @@ def train_entities(
         sets,
         tagger_f1([spoken for spoken, _ in held_out]),
     )
-    EntityModel(settings, learnt, trees, rules).save(folder)
-    with replacing(card) as file:
+    with together(folder / MODEL_FILE, card), replacing(card) as file:
+        EntityModel(settings, learnt, trees, rules).save(folder)
         file.write(model_card(report).encode(errors="replace"))
     return report
 

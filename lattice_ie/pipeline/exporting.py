@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, replacing
+from lattice_ie.files import PathLike, replacing, together
 from lattice_ie.index.export.documents import ACTION_START, documents, mapping, stale_query
 from lattice_ie.index.export.folder import begins_with, check_replaceable
 from lattice_ie.index.export.loading import Loaded, load
@@ -73,8 +73,7 @@ def _write_tables(store: Store, folder: Path, suffix: str) -> dict[str, int]:
     paths = {name: folder / f"{name}.{suffix}" for name in TABLES}
     for name, path in paths.items():
         check_replaceable(path, partial(kind.wrote, columns=TABLES[name]))
-    # No file takes its name until all are whole.
-    with ExitStack() as files, ExitStack() as writers:
+    with together(*paths.values()), ExitStack() as files, ExitStack() as writers:
         tables: dict[str, CsvTable | ParquetTable] = {}
         for name, path in paths.items():
             tables[name] = kind(files.enter_context(replacing(path)), TABLES[name])
@@ -88,7 +87,7 @@ def _write_tables(store: Store, folder: Path, suffix: str) -> dict[str, int]:
 def _write_bulk(store: Store, folder: Path) -> dict[str, int]:
     for name, start in _BULK_FILES.items():
         check_replaceable(folder / name, partial(begins_with, start=start))
-    with ExitStack() as files:
+    with together(*(folder / name for name in reversed(_BULK_FILES))), ExitStack() as files:
         made, stale, bulk = (files.enter_context(replacing(folder / name)) for name in _BULK_FILES)
         made.write(msgspec.json.encode(mapping(store)) + b"\n")
         stale.write(msgspec.json.encode(stale_query(store)) + b"\n")

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, as_paths
+from lattice_ie.files import PathLike, as_paths, together
 from lattice_ie.formats.symbols import read_symbols
 from lattice_ie.lm.automaton import LN_10
 from lattice_ie.lm.classes import CLASSES, members_path, write_members
@@ -241,9 +241,10 @@ def _save(ngrams: Ngrams, output: PathLike, source: LanguageModel | None = None)
     from lattice_ie.lm.arpa import write_arpa
 
     beside = members_path(Path(output))
-    write_arpa(ngrams, Path(output))
-    if source and source.members:
-        write_members(source.members, beside)
-    else:
-        beside.unlink(missing_ok=True)  # Those were the members of the model that has been replaced.
+    with together(Path(output), beside) as written:
+        write_arpa(ngrams, Path(output))
+        if source and source.members:
+            write_members(source.members, beside)
+        elif beside.exists():
+            written[beside.resolve()] = None  # Those were the members of the model that is replaced.
     return ModelInfo([len(order.ids) for order in ngrams.orders])

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from lattice_ie.bundle import card_path, model_folder
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, as_paths, replacing
+from lattice_ie.files import PathLike, as_paths, replacing, together
 from lattice_ie.formats.stories import TopicDocument, read_topic_documents
 from lattice_ie.grammar.matcher import Matcher
 from lattice_ie.grammar.sources import GrammarSource, load_grammar
@@ -75,8 +75,8 @@ def train_topics(
         round(learnt.held_out_hits / learnt.n_held_out, 6) if learnt.n_held_out else None,
     )
     card, classifier = card_path(folder / MODEL_FILE), Classifier(learnt.scorer, learnt.calibration)
-    TopicModel(Settings(rules, topics), terms.names, start.meanings, classifier, grammar).save(folder)
-    with replacing(card) as file:
+    with together(folder / MODEL_FILE, card), replacing(card) as file:
+        TopicModel(Settings(rules, topics), terms.names, start.meanings, classifier, grammar).save(folder)
         file.write(model_card(report).encode(errors="replace"))
     return report
 

@@ -1,6 +1,5 @@
 """A folder that a command writes, and the record by which a later run knows it for its own."""
 
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,8 @@ import msgspec
 from isal import isal_zlib
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import read_text, replacing
+from lattice_ie.files import put_in_place, read_text, replacing
+from lattice_ie.temporary import temporary_folder
 
 RECORD = "written.json"
 
@@ -46,9 +46,7 @@ def replacing_folder(
     """A scratch folder whose files move into `folder` once all are written, in place of an earlier run's."""
     check_folder(folder, (), command)
     earlier = _checksums(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as name:
-        scratch = Path(name)
+    with temporary_folder(folder) as scratch:
         yield scratch
         files = sorted(path for path in scratch.rglob("*") if path.is_file())
         checksums = {path.relative_to(scratch).as_posix(): _checksum(path) for path in files}
@@ -57,15 +55,21 @@ def replacing_folder(
             if (folder / each).resolve() in sources and each not in earlier:
                 raise LatticeIEError(f"{folder / each}: is among the inputs, and -o would overwrite it.")
         check_folder(folder, checksums, command, adopted)
+        write_lines(scratch / RECORD, [msgspec.json.encode(_Record(1, checksums)).decode()])
+        # The largest file comes last, so no reader takes a part for the whole. The record comes first, so
+        # the next run knows that part for its own. What is the same stays, as it may be an input.
+        moves: dict[Path, Path | None] = {
+            folder / each: scratch / each
+            for each in sorted(checksums, key=lambda each: -(scratch / each).stat().st_size)
+            if not (earlier.get(each) == checksums[each] and _is_unchanged(folder / each, earlier[each]))
+        }
+        for path in moves:
+            path.parent.mkdir(parents=True, exist_ok=True)
         for each in earlier.keys() - checksums.keys():
-            if (folder / each).resolve().is_relative_to(folder.resolve()) and _is_unchanged(
-                folder / each, earlier[each]
-            ):
-                (folder / each).unlink()
-        for each in checksums:
-            (folder / each).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / each).replace(folder / each)
-    write_lines(folder / RECORD, [msgspec.json.encode(_Record(1, checksums)).decode()])
+            is_within = (folder / each).resolve().is_relative_to(folder.resolve())
+            if is_within and _is_unchanged(folder / each, earlier[each]):
+                moves[folder / each] = None
+        put_in_place(moves | {folder / RECORD: scratch / RECORD})
 
 
 def _checksums(folder: Path) -> dict[str, int]:

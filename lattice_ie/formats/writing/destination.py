@@ -3,22 +3,24 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, replacing, replacing_packed
+from lattice_ie.files import PathLike, put_in_place, replacing, replacing_packed, together
+from lattice_ie.formats.companion import companion_of
 from lattice_ie.formats.inputs import SPECIFIER
 from lattice_ie.formats.writing.cells import Cells
+from lattice_ie.temporary import temporary_folder
 
 Output = PathLike | BinaryIO
 _LONGEST_NAME = 200
 
 
 class Destination(ExitStack):
-    """Nothing is made before the first write, and a file takes its name only if all goes well."""
+    """Nothing is made before the first write, and the files take their names only if all goes well."""
 
     def __init__(self, output: Output, inputs: Iterable[Path]) -> None:
         """`inputs` may grow until the end."""
@@ -29,6 +31,9 @@ class Destination(ExitStack):
         self._script_path: Path | None = None
         self._names: set[str] = set()
         self._size = 0
+        self._open = ExitStack()
+        self._written: dict[Path, Path | None] = {}
+        self._scratch: Path | None = None
         self.path: Path | None = None
         self.is_folder = False
         self.archive_is_text: bool | None = None
@@ -56,6 +61,12 @@ class Destination(ExitStack):
     def is_terminal(self) -> bool:
         return self.path is None and self._file is not None and self._file.isatty()
 
+    @property
+    def stored_size(self) -> int | None:
+        """Of the finished file."""
+        temporary = self._written.get(self.path.resolve()) if self.path else None
+        return temporary.stat().st_size if temporary else None
+
     def guard(self, *paths: Path | None) -> None:
         existing = {path.resolve() for path in paths if path and path.is_file() and path.stat().st_size}
         for path in self._inputs if existing else ():
@@ -65,9 +76,10 @@ class Destination(ExitStack):
     def write(self, content: bytes | memoryview) -> None:
         if self._file is None:
             assert self.path
-            self._file = self.enter_context(replacing_packed(self.path))
+            self._written = self.enter_context(together(self.path, self._script_path, *self._notes()))
+            self._file = self.enter_context(self._open).enter_context(replacing_packed(self.path))
             if self._script_path:
-                self._script = self.enter_context(replacing(self._script_path))
+                self._script = self._open.enter_context(replacing(self._script_path))
         self._file.write(content)
         self._size += len(content)
 
@@ -90,14 +102,27 @@ class Destination(ExitStack):
             return "comes a second time, and would overwrite the first."
         self._names.add(name)
         self.guard(self.path / f"{name}{extension}")
-        with replacing(self.path / f"{name}{extension}") as file:
+        self._scratch = self._scratch or self.enter_context(self._filling(self.path))
+        with replacing(self._scratch / f"{name}{extension}") as file:
             file.write(content)
         return None
 
     def finish(self) -> None:
         if self._file:
             self._file.flush()
+        self._open.close()
         self.guard(self.path, self._script_path)
+
+    def _notes(self) -> list[Path]:
+        path = self.path.resolve() if self.path and self.has_name else None
+        return [companion_of(path), companion_of(path, "words.txt")] if path else []
+
+    @contextmanager
+    def _filling(self, folder: Path) -> Iterator[Path]:
+        with temporary_folder(folder) as scratch:
+            with together(*self._notes()):
+                yield scratch
+            put_in_place({folder / path.name: path for path in scratch.iterdir()})
 
     def _follow(self, kinds: list[str], place: str) -> str:
         if "ark" not in kinds or place.lstrip().startswith("|"):

@@ -15,6 +15,7 @@ from lattice_ie.formats.writing.cells import join
 from lattice_ie.formats.writing.destination import Destination
 from lattice_ie.formats.writing.labels import token
 from lattice_ie.formats.writing.writer import Faults, Page, Setting, Writer
+from lattice_ie.temporary import is_temporary
 
 _USUAL = {"acoustic_scale": USUAL_SCALE, "frame_shift": USUAL_SHIFT}
 
@@ -45,8 +46,8 @@ def write_pages(
         if count and not destination.is_folder:
             destination.write(writer.closing())
         destination.finish()
-    if count and writer.holds_ids and not writes_tags:
-        _leave_notes(writer, destination, context)
+        if count and writer.holds_ids and not writes_tags:
+            _leave_notes(writer, destination, context)
     return count
 
 
@@ -56,7 +57,7 @@ def _check_folder(writer: Writer, destination: Destination) -> None:
         return
     if not writer.extension:
         raise LatticeIEError(f"{folder}: is a folder, but this format holds all its lattices in one file.")
-    if writer.holds_ids and folder.is_dir() and any(folder.iterdir()):
+    if writer.holds_ids and folder.is_dir() and not all(map(is_temporary, folder.iterdir())):
         raise LatticeIEError(f"{folder}: is not empty. The files of one folder share a word table.")
 
 
@@ -99,4 +100,4 @@ def _leave_notes(writer: Writer, destination: Destination, context: Context) -> 
         words = companion_of(path, "words.txt")
         with replacing(words) as file:
             file.write(writer.labels.grown_table())
-    write_companion(path, words=words and str(words), **writer.notes)
+    write_companion(path, destination.stored_size, words=words and str(words), **writer.notes)

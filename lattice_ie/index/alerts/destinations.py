@@ -67,11 +67,17 @@ class LinesFile(Destination):
                 tail = file.read()
         if line in tail:  # A run was killed before it could note that.
             return
-        with self.path.open("ab") as file:
-            file.write(line if tail[-1:] in b"\n" else b"\n" + line)
-            file.flush()
-            if self.path.is_file():
-                os.fsync(file.fileno())
+        size = self.path.stat().st_size if self.path.is_file() else 0
+        try:
+            with self.path.open("ab") as file:
+                file.write(line if tail[-1:] in b"\n" else b"\n" + line)
+                file.flush()
+                if self.path.is_file():
+                    os.fsync(file.fileno())
+        except OSError:  # A full disk may have taken half of the line.
+            if self.path.is_file() and size < self.path.stat().st_size < size + len(line):
+                os.truncate(self.path, size)
+            raise
 
 
 class Smtp(msgspec.Struct):

@@ -5,7 +5,7 @@ import re
 import signal
 import sqlite3
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from time import monotonic
 
@@ -31,8 +31,13 @@ class Folder:
         self._bad: dict[Path, str] = {}
         self.is_settled = False
 
-    def ready(self, state: sqlite3.Connection, index_id: str, own_files: Collection[Path]) -> list[Path]:
-        """The oldest first. `own_files`, and those that SQLite keeps beside them, are left out."""
+    def ready(
+        self, state: sqlite3.Connection, has_commit: Callable[[str], bool], own_files: Collection[Path]
+    ) -> list[Path]:
+        """The oldest first. `own_files`, and those that SQLite keeps beside them, are left out.
+
+        A file counts as added only while the index has the commit that took it, which an older copy lacks.
+        """
         done, now = dict(state.execute("SELECT path, stamp FROM files")), monotonic()
         before, self._seen, ready, self.is_settled = self._seen, {}, [], True
         for path in self._inputs(own_files):
@@ -41,7 +46,8 @@ class Folder:
             except OSError:
                 continue
             stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-            if self._bad.get(path) == stamp or done.get(os.fsencode(path)) == f"{index_id} {stamp}":
+            commit, _, noted = done.get(os.fsencode(path), "").partition(" ")
+            if self._bad.get(path) == stamp or (noted == stamp and has_commit(commit)):
                 continue
             # Our own clock counts, since a copy may keep its source's time.
             since = before[path][1] if path in before and before[path][0] == stamp else now
@@ -53,17 +59,17 @@ class Folder:
         return [path for _, path in sorted(ready)]
 
     def note(
-        self, state: sqlite3.Connection, index_id: str, paths: Iterable[Path], bad: Collection[str]
+        self, state: sqlite3.Connection, commit: str, paths: Iterable[Path], bad: Collection[str]
     ) -> None:
         """A bad file is tried again when it changes, and after a restart."""
         with transaction(state, writes=True):
             for path in paths:
                 stamp = self._seen[path][0]
-                if str(path) in bad or not index_id:
+                if str(path) in bad or not commit:
                     self._bad[path] = stamp
                 else:
                     state.execute(
-                        "REPLACE INTO files VALUES (?, ?)", [os.fsencode(path), f"{index_id} {stamp}"]
+                        "REPLACE INTO files VALUES (?, ?)", [os.fsencode(path), f"{commit} {stamp}"]
                     )
 
     def _inputs(self, own_files: Collection[Path]) -> list[Path]:

@@ -20,7 +20,7 @@ from lattice_ie.pipeline.harvesting.heard import Heard, heard_in
 from lattice_ie.pipeline.harvesting.stretches import Limits
 from lattice_ie.pipeline.harvesting.training_set import MAIN_FILES, write_kaldi, write_lhotse
 from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
-from lattice_ie.vocabulary.output_folder import is_as_written, replacing_folder
+from lattice_ie.vocabulary.output_folder import RECORD, is_as_written, replacing_folder
 
 _MIN_CONFIDENCE, _MIN_CONFIDENCE_WITH_CAPTIONS = 0.95, 0.0
 _TRANSCRIPTS = ("ctm", "whisper", "lhotse")
@@ -123,7 +123,8 @@ def _check_folder(folder: Path, inputs: list[Path]) -> None:
     for path in inputs:
         if path.resolve().is_relative_to(folder.resolve()):
             raise LatticeIEError(f"{path}: is among the inputs, and -o would overwrite it.")
-    is_used = folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir())
+    present = (path for path in folder.glob("[!.]*") if path.name != RECORD)
+    is_used = not all(map(is_as_written, present))  # A killed run may have left only some.
     if is_used and not any(is_as_written(folder / name) for name in MAIN_FILES.values()):
         raise LatticeIEError(f"{folder}: was not written by `harvest`, or was edited. Give -o a new folder.")
 
