@@ -31,9 +31,16 @@ def _read(path: Path, form: str, parse: Callable[..., _Value]) -> dict[str, _Val
     for number, line in numbered_lines(path) if path.exists() else ():
         utterance, *fields = line.split()
         try:
+            if utterance[-1] in ',;"':
+                raise ValueError(utterance)
             value = parse(*fields)
         except (TypeError, ValueError):
-            raise LatticeIEError(f"{path}: line {number} is not a valid '{form}': {line[:80]!r}.") from None
+            mend = " Kaldi's tables have spaces or tabs, decimal points and no quotes." * bool(
+                {*',;"'} & {*line}
+            )
+            raise LatticeIEError(
+                f"{path}: line {number} is not a valid '{form}': {line[:80]!r}.{mend}"
+            ) from None
         if table.setdefault(utterance, value) != value:
             raise LatticeIEError(f"{path}: line {number} lists {utterance} a second time.")
     return table

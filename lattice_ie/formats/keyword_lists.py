@@ -7,7 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import read_text
+from lattice_ie.formats.cells import column_name, tidy, typed_text
+from lattice_ie.formats.listed_rows import Layout, listed_rows
 from lattice_ie.formats.named_rows import named_rows
 
 Keywords = str | PathLike[str] | Mapping[str, str] | Iterable[str]
@@ -15,6 +16,7 @@ Keywords = str | PathLike[str] | Mapping[str, str] | Iterable[str]
 
 _ID = re.compile(r"(?i:kw)\S*\d|\S+[-_]\d{3,}|\S+[-_]0\d")
 _TEXT_TITLES = ("kwtext", "text", "keyword", "keywords", "term", "query")
+_KEYWORDS = Layout("a keyword or id<TAB>keyword", ("id", "keyword"), 1, is_prose=True)
 
 
 def read_keywords(keywords: Keywords) -> dict[str, str]:
@@ -58,24 +60,32 @@ def _in_kwlist(path: Path) -> list[tuple[str, str]]:
 
 
 def _in_text(path: Path) -> list[tuple[str, str]]:
-    text = read_text(path)
-    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("# ")]
-    firsts = [line.split()[0] for line in lines]
-    is_counted = len(lines) > 1 and all(
-        re.fullmatch(rf"\D*0*{at}\.?", first) for at, first in enumerate(firsts, 1)
+    text = typed_text(path)
+    # After an id, a word such as "text" is a keyword and no heading.
+    if not _are_ids(re.findall(r"(?m)^ *([^\s,;|#]+)", text)):
+        named = named_rows(path, text, _TEXT_TITLES.__contains__)
+        if named is not None:
+            return [_in_row({column_name(name): str(value) for name, value in row}) for _, row in named]
+    rows = [(at, _plain(first), _plain(words)) for at, (first, words) in listed_rows(path, text, _KEYWORDS)]
+    if rows and rows[0][1].lower() in ("keyword", "keywords"):
+        del rows[0]
+    firsts = [first.partition(" ")[0] for _, first, _ in rows]
+    if _are_ids(firsts):
+        return [(first, words) if words else first.partition(" ")[::2] for _, first, words in rows]
+    if len(rows) > 2 and _are_ids(firsts[1:]):
+        raise LatticeIEError(
+            f"{path}: line {rows[0][0]} has no id, as the others do. Put `# ` before a title."
+        )
+    if (pairs := [words for *_, words in rows if words]) and ("\t" not in text or _are_ids(pairs)):
+        raise LatticeIEError(f"{path}: has two columns. Name them in a header, as id and keyword.")
+    return [(first, words or first) for _, first, words in rows]
+
+
+def _are_ids(words: list[str]) -> bool:
+    is_counted = len(words) > 1 and all(
+        re.fullmatch(rf"\D*0*{at}\.?", word) for at, word in enumerate(words, 1)
     )
-    has_ids = is_counted or all(map(_ID.fullmatch, firsts))
-    if (
-        not has_ids
-        and (rows := named_rows(path, text, lambda name: _title(name) in _TEXT_TITLES)) is not None
-    ):
-        return [_in_row({_title(name): str(value) for name, value in row}) for _, row in rows]
-    if lines and _title(lines[0]) in ("keyword", "keywords"):
-        del lines[0]
-    parted = (
-        line.split("\t", 1) if "\t" in line else line.split(None, 1) if has_ids else [line] for line in lines
-    )
-    return [(_plain(cells[0]), _plain(cells[-1]) if len(cells) > has_ids else "") for cells in parted]
+    return is_counted or all(map(_ID.fullmatch, words))
 
 
 def _in_row(cells: dict[str, str]) -> tuple[str, str]:
@@ -83,9 +93,5 @@ def _in_row(cells: dict[str, str]) -> tuple[str, str]:
     return _plain(cells.get("id") or cells.get("kwid") or text), _plain(text)
 
 
-def _title(name: str) -> str:
-    return _plain(name).lower()
-
-
 def _plain(cell: str) -> str:
-    return " ".join(cell.split()).strip('"')
+    return tidy(cell).strip('"')

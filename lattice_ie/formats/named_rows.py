@@ -1,24 +1,62 @@
 """Rows whose values have names: JSON objects, or a table with a header."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from lattice_ie.errors import LatticeIEError
-
-SEPARATORS = "\t,;|"
-MOST_TITLE_ROWS = 10
+from lattice_ie.formats.cells import (
+    SEPARATORS,
+    TableHeader,
+    column_name,
+    find_header,
+    is_comment,
+    is_named_table,
+    line_cells,
+    rows_under,
+)
 
 Rows = list[tuple[int, list[tuple[str, object]]]]
 """Each row's line number, and its names with their values. A name may come twice."""
 
 
-def named_rows(path: Path, text: str, is_key: Callable[[str], bool]) -> Rows | None:
-    """None if the text is not JSON, and no line near its top has a column that `is_key`."""
-    return _json_rows(path, text) if is_json(text) else _table_rows(path, text, is_key)
+def named_rows(
+    path: Path, text: str, is_key: Callable[[str], bool], is_all_text: bool = False
+) -> Rows | None:
+    """None if the text is not JSON, and no line near its top has a column that `is_key`.
+
+    If the other columns are all text, a row whose key comes first may have more cells than the header.
+    """
+    if is_json(text):
+        return _json_rows(path, text)
+    lines = text.split("\n")
+    if (header := _header(path, lines, is_key)) is None:
+        return None
+    may_overflow = is_all_text and is_key(column_name(header.names[0]))
+    rows = rows_under(path, lines, header, is_prose=True, may_overflow=may_overflow)
+    return [(number, list(row)) for number, row in rows]
+
+
+def _header(path: Path, lines: list[str], is_key: Callable[[str], bool]) -> TableHeader | None:
+    """The key may also be a title, a word in a list, or stand between commas in prose."""
+    header = find_header(lines, lambda names: len(names) > 1 and any(map(is_key, names)))
+    if header is None:
+        return lone_heading(path, lines, is_key)
+    if is_named_table(path) or header.separator == "\t" or not any(map(str.strip, lines[: header.at])):
+        return header
+    below = next(filter(str.strip, lines[header.at + 1 :]), "")
+    return header if 1 < len(line_cells(below, header.separator)) <= len(header.names) else None
+
+
+def lone_heading(path: Path, lines: list[str], is_key: Callable[[str], bool]) -> TableHeader | None:
+    """That of a `.csv` or `.tsv` with one column. It comes first, or after a title and an empty row."""
+    header = find_header(lines, lambda names: len(names) == 1 and is_key(names[0]))
+    if not header or not is_named_table(path) or is_comment(header.names):
+        return None
+    above = [line.strip(SEPARATORS + " ") for line in lines[: header.at]]
+    is_top = not any(above) or (not above[-1] and sum(map(bool, above)) == 1)
+    return header if is_top and not any("\t" in line.strip() for line in lines) else None
 
 
 def is_json(text: str) -> bool:
@@ -38,36 +76,4 @@ def _json_rows(path: Path, text: str) -> Rows:
         for row in value if isinstance(value, list) else [value]:
             rows.append((number, list(row.items()) if isinstance(row, dict) else []))
         number += text.count("\n", found.start(), end)
-    return rows
-
-
-def _table_rows(path: Path, text: str, is_key: Callable[[str], bool]) -> Rows | None:
-    lines = io.StringIO(text).readlines()
-    filled = [(at, line) for at, line in enumerate(lines) if line.strip()][:MOST_TITLE_ROWS]
-    is_named_table = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    for at, line in filled if is_named_table else filled[:1]:
-        for separator in SEPARATORS:
-            if separator in line and any(map(is_key, line.rstrip("\n").split(separator))):
-                return _rows_under_header(path, lines[at:], at, separator)
-    return None
-
-
-def _rows_under_header(path: Path, lines: list[str], skipped: int, separator: str) -> Rows:
-    # With tabs, a quotation mark that opens a title is more often text than quoting.
-    is_quoted = separator != "\t" or any(re.search(r'(^|\t)"[^\t]*"(\t|$)', line) for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
-    )
-    rows: Rows = []
-    try:
-        header = next(reader)
-        for cells in reader:
-            if any(cell.strip() for cell in cells) and cells != header:
-                columns = header + [""] * (len(cells) - len(header))
-                rows.append((skipped + reader.line_num, list(zip(columns, cells, strict=False))))
-    except csv.Error as error:
-        raise LatticeIEError(f"{path}: line {skipped + reader.line_num} is not CSV: {error}.") from None
     return rows

@@ -1,14 +1,12 @@
 """A thesaurus typed in a spreadsheet: a header, and then a concept a row."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from lattice_ie.errors import GrammarError
-from lattice_ie.files import read_text
+from lattice_ie.formats.cells import TableHeader, find_header, rows_under, tidy, typed_text
 from lattice_ie.formats.thesaurus import Entry, Label
 
 _HEADINGS = {
@@ -17,7 +15,6 @@ _HEADINGS = {
     "parent": "parents?(id|label)?|broader(term)?",
     "synonyms": r"(synonyms?|altlabels?)\d*",
 }
-_HEADER_WITHIN = 20
 _BETWEEN_ITEMS = re.compile(r"[;|\n]")
 _COMMA = re.compile(r",(?!\d)")
 
@@ -27,12 +24,11 @@ Row = dict[str, list[str]]
 
 def is_thesaurus_table(path: Path) -> bool:
     """A grammar's table is none, whatever words it lists and whatever columns it adds."""
-    lines = read_text(path).split("\n", _HEADER_WITHIN)
+    lines = typed_text(path).split("\n")
     if not (header := _header(lines)):
         return False
-    return "words" not in lines[header[0]].lower() and not any(
-        "\t" in line.strip() for line in lines[: header[0]]
-    )
+    is_under_a_row = header.at and "\t" in lines[header.at - 1].strip()
+    return "words" not in lines[header.at].lower() and not is_under_a_row
 
 
 def add_tables(paths: list[Path], entries: dict[str, Entry]) -> None:
@@ -73,14 +69,12 @@ def _items(cell: str) -> list[str]:
     return [item.strip() for item in separator.split(cell) if item.strip()]
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """Its index, its delimiter, and the kind of each column."""
-    for index, line in enumerate(lines[:_HEADER_WITHIN]):
-        for delimiter in "\t,;":
-            kinds = [_kind(heading) for heading in line.split(delimiter)]
-            if {"label", "id"} & {*kinds} and {"parent", "synonyms"} & {*kinds}:
-                return index, delimiter, kinds
-    return None
+def _header(lines: list[str]) -> TableHeader | None:
+    def is_header(names: list[str]) -> bool:
+        kinds = set(map(_kind, names))
+        return bool({"label", "id"} & kinds and {"parent", "synonyms"} & kinds)
+
+    return find_header(lines, is_header)
 
 
 def _kind(heading: str) -> str:
@@ -89,29 +83,18 @@ def _kind(heading: str) -> str:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Row]]:
-    lines = read_text(path).split("\n")
+    lines = typed_text(path).split("\n")
     if not (header := _header(lines)):
         raise GrammarError(
             f"{path}: is neither SKOS (.ttl, .rdf, .nt, .jsonld) nor a table with the header "
             "label<TAB>parent<TAB>synonyms."
         )
-    index, delimiter, kinds = header
-    body = io.StringIO("\n".join(lines[index + 1 :]))
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-    source, is_empty = f"{path}: line {index + 2}", True
-    try:
-        for written in reader:
-            cells = [re.sub(r"[^\S\n]+", " ", cell).strip() for cell in written]
-            if any(cells) and not cells[0].startswith("# ") and list(map(_kind, cells)) != kinds:
-                if any(cells[len(kinds) :]):
-                    raise GrammarError(f"{source}: has more cells than the header. Join synonyms with |.")
-                row: Row = defaultdict(list)
-                for kind, cell in zip(kinds, cells, strict=False):
-                    row[kind] += [cell] if cell else []
-                is_empty = False
-                yield source, row
-            source = f"{path}: line {index + 2 + reader.line_num}"
-    except csv.Error as error:
-        raise GrammarError(f"{source}: has a badly quoted cell ({error}).") from None
+    kinds, is_empty = list(map(_kind, header.names)), True
+    for number, cells in rows_under(path, lines, header):
+        row: Row = defaultdict(list)
+        for kind, (_, cell) in zip(kinds, cells, strict=True):
+            row[kind] += ["\n".join(map(tidy, cell.split("\n")))] if cell else []
+        is_empty = False
+        yield f"{path}: line {number}", row
     if is_empty:
         raise GrammarError(f"{path}: has no concepts.")

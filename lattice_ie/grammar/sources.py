@@ -88,9 +88,12 @@ def _built_in_files() -> dict[str, Path]:
 def _table_rules(path: Path) -> list[Rule]:
     """One rule for each type; but words that an earlier line gave another type go into a later rule."""
     rows = read_table(path, ("type", "words", "value"), required=2)
-    kinds, listed, _ = map(set, zip(*rows, strict=True))
-    if listed <= _ENTITY_TYPES and not kinds <= _ENTITY_TYPES:
-        raise GrammarError(f"{path}: has its types in the second column. Put them first, or add a header.")
+    kinds, listed, values = map(set, zip(*rows, strict=True))
+    for place, cells in (("second", listed), ("third", values)):
+        if cells <= _ENTITY_TYPES and not kinds <= _ENTITY_TYPES:
+            raise GrammarError(
+                f"{path}: has its types in the {place} column. Put them first, or add a header."
+            )
     types_of: dict[str, dict[str, int]] = {}
     entries: dict[tuple[int, str], list[tuple[str, str]]] = {}
     for kind, words, value in rows:

@@ -1,59 +1,23 @@
-"""Tab-separated files that people edit, by hand or in a spreadsheet."""
+"""The tables of a grammar: its lists, and its example cases."""
 
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 
 from lattice_ie.errors import GrammarError
-from lattice_ie.files import numbered_lines
+from lattice_ie.formats.cells import cell_rows, is_comment, tidy, typed_text
+from lattice_ie.formats.listed_rows import Layout, listed_rows
 
 
 def read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Each line but blanks and comments, with its number, as cells without the empty ones at its end."""
-    for number, line in numbered_lines(path):
-        cells = line.split("\t")
-        if '"' in line:
-            try:
-                cells = next(csv.reader([line], dialect="excel-tab", strict=True))
-            except csv.Error:
-                raise GrammarError(
-                    f"{path}: line {number} has a cell that opens with a quote and does not close with one. "
-                    "Put the whole cell in quotes and double those inside it."
-                ) from None
-        cells = [" ".join(cell.split()) for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells and not _is_comment(cells):
-            yield number, cells
-
-
-def _is_comment(cells: list[str]) -> bool:
-    """A topic may be called `#metoo` and a word `#0`, so a comment has a space after its signs."""
-    return cells[0].startswith("#") and cells[0].lstrip("#")[:1] in ("", " ")
-
-
-def _is_header(cells: list[str], columns: tuple[str, ...]) -> bool:
-    """It takes two names, since one may be an ordinary word of the list."""
-    return len({cell.lower() for cell in cells} & {*columns}) >= 2
+    """Each row but blanks and comments, with its number. Tabs part its cells, since they are sentences."""
+    rows = cell_rows(path, typed_text(path).split("\n"), "\t")
+    return ((number, list(map(tidy, cells))) for number, cells in rows if not is_comment(cells))
 
 
 def read_table(path: Path, columns: tuple[str, ...], required: int) -> list[list[str]]:
-    """Rows with a cell for each column. A header may put the columns in any order, and add others."""
-    rows: list[list[str]] = []
-    header = None
-    for number, written in read_rows(path):
-        if not rows and not header and _is_header(written, columns):
-            header = [cell.lower() for cell in written]
-            continue
-        cells = written + [""] * (len(columns) - len(written))
-        if header:
-            named = dict(zip(header, written, strict=False))
-            cells = [named.get(name, "") for name in columns]
-        if len(written) > len(header or columns) or not all(cells[:required]):
-            form = "<TAB>".join(columns[:required]) + "".join(f"[<TAB>{name}]" for name in columns[required:])
-            line = "\t".join(written)
-            raise GrammarError(f"{path}: line {number} is not {form}: {line[:80]!r}.")
-        rows.append(cells)
-    if not rows:
+    """Rows with a cell for each column."""
+    form = "<TAB>".join(columns[:required]) + "".join(f"[<TAB>{name}]" for name in columns[required:])
+    rows = listed_rows(path, typed_text(path), Layout(form, columns, required))
+    if not (table := [list(map(tidy, cells)) for _, cells in rows]):
         raise GrammarError(f"{path}: has no entries.")
-    return rows
+    return table

@@ -37,7 +37,7 @@ from lattice_ie.text.entity_types import types_for
 
 THRESHOLD = 0.2
 MOST_TYPES = 100
-_TEXT_SUFFIXES = {".jsonl", ".json", ".conll", ".iob", ".bio", ".tsv"}
+_TEXT_SUFFIXES = {".jsonl", ".json", ".conll", ".iob", ".bio", ".csv", ".tsv"}
 _HELD_OUT, _LEAST_HELD_OUT, _MOST_HELD_OUT, _BLOCK = 0.1, 100, 3000, 30  # The last three count sentences.
 
 Corpus = list[Sentence]
@@ -138,7 +138,7 @@ def _sorted_out(paths: list[Path]) -> tuple[list[Path], list[Path]]:
         elif inside := [
             each
             for each in sorted(path.glob("[!.]*"))
-            if Path(each.name.removesuffix(".gz")).suffix in _TEXT_SUFFIXES
+            if Path(each.name.lower().removesuffix(".gz")).suffix in _TEXT_SUFFIXES
         ]:
             files += inside
         else:

@@ -23,6 +23,7 @@ _POSITION = re.compile(r"_[BIES]$")
 _DISAMBIGUATION = re.compile(r"#\d+")
 _PROBABILITY = re.compile(r"[01]\.\d+")
 _SPREADSHEET = re.compile(r'\S+[,;]|\S+ [\d.]+[,;]|".*"$')
+_HEADER = re.compile(r"(?i)words? (phones|phonemes|pronunciations?|transcription)\b")
 _PHRASE_AND_PHONES = re.compile(r"\s*[^\s#]+ +[^\W\d][^\t#]*\t[^\s#]+ [^\t]+$")
 _COMMENT_MARKS = (";;", "##", "# ")
 
@@ -87,7 +88,20 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
         rows.append((number, fields))
     if not rows:
         raise LatticeIEError(f"{path}: has no entries.")
+    _refuse_heading(path, rows)
     return rows
+
+
+def _refuse_heading(path: Path, rows: list[tuple[int, list[str]]]) -> None:
+    """A recogniser, which gets a copy of the file, would take it for an entry."""
+    headings = [number for number, fields in rows[:5] if _HEADER.match(" ".join(fields))]
+    number, (word, *phones) = rows[0]
+    is_apart = len(rows) > 2 and rows[1][0] > number + 1 and rows[2][0] == rows[1][0] + 1
+    is_wordy = word[0].isalpha() and any(len(each) > 3 and each.isalnum() for each in phones)
+    if is_apart and is_wordy and all({*phones}.isdisjoint(fields[1:]) for _, fields in rows[1:]):
+        headings.append(number)
+    if headings:
+        raise LatticeIEError(f"{path}: line {min(headings)} is a title or a header, and no entry. Remove it.")
 
 
 def _style(path: Path, sample: list[list[str]]) -> Style:

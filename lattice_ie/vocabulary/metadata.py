@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,8 +10,16 @@ from pathlib import Path
 from typing import Self
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, read_text
-from lattice_ie.formats.named_rows import MOST_TITLE_ROWS, SEPARATORS, named_rows
+from lattice_ie.files import PathLike
+from lattice_ie.formats.cells import (
+    SEPARATORS,
+    column_name,
+    find_header,
+    is_named_table,
+    rows_under,
+    typed_text,
+)
+from lattice_ie.formats.named_rows import lone_heading, named_rows
 from lattice_ie.lattice.batch import Header
 from lattice_ie.lm.classes import CLASSES
 
@@ -24,11 +33,10 @@ _CLASS_NAMES = {token.strip("<>"): token for token in (*CLASSES, "<unk>")} | {
     **dict.fromkeys(["last_name", "lastname", "family_name"], "<surname>"),
     **dict.fromkeys(["firstname", "given_name"], "<first_name>"),
 }
-_CELL_BORDER = re.compile(f"[{SEPARATORS}]")
 _NAME_COLUMNS = frozenset(["word", "words", "name", "names", "term", "terms"])
 _CLASS_COLUMNS = frozenset(["class", "type", "tag", "category"])
 _TEXT_COLUMNS = frozenset(["title", "summary", "description", "text"])
-_NO_CONTENT = re.compile(r"^[ \t]*(?:(?:#|//)(?:[ \t].*)?|```.*|sep=.)$", re.MULTILINE)
+_NO_CONTENT = re.compile(r"^[ \t]*(?:(?:#|//)(?:[ \t].*)?|```.*)$", re.MULTILINE)
 _LIKE_A_SENTENCE = re.compile(r"^[A-Z].* [a-z]{4,} |\w{5}[.!?]$")
 _AUDIO_EXTENSION = re.compile(r"\.(wav|flac|opus|ogg|mp3|sph)$", re.IGNORECASE)
 _MOST_WORDS_IN_A_NAME = 6
@@ -64,14 +72,14 @@ class Metadata:
         return tuple(key for name in names for key in self.keys_named(name))
 
     def keys_named(self, name: str) -> list[str]:
-        return self._keys_by_name.get(name, [])
+        return self._keys_by_name.get(unicodedata.normalize("NFC", name), [])
 
     @cached_property
     def _keys_by_name(self) -> dict[str, list[str]]:
         keys: dict[str, list[str]] = {}
         for key in self.recordings:
             for name in {key, _AUDIO_EXTENSION.sub("", key)}:
-                keys.setdefault(name, []).append(key)
+                keys.setdefault(unicodedata.normalize("NFC", name), []).append(key)
         return keys
 
     def all_texts(self) -> list[str]:
@@ -89,10 +97,8 @@ def fingerprint(texts: list[str]) -> str | None:
 def read_metadata(path: PathLike) -> Metadata:
     """JSON Lines or CSV with a `recording` column, or else a plain text or word list for every recording."""
     path = Path(path)
-    text = _NO_CONTENT.sub("", read_text(path))
-    if "\0" in text:
-        raise LatticeIEError(f"{path}: is not UTF-8 text. Save the file as UTF-8.")
-    rows = named_rows(path, text, _is_recording_column)
+    text = unicodedata.normalize("NFC", _NO_CONTENT.sub("", typed_text(path)))
+    rows = named_rows(path, text, _is_recording_column, is_all_text=True)
     if rows is None:
         return Metadata(shared=_plain_texts(path, text))
     recordings: dict[str, list[str]] = {}
@@ -115,7 +121,7 @@ def read_metadata(path: PathLike) -> Metadata:
 
 
 def _is_recording_column(column: str) -> bool:
-    return re.fullmatch(r"recording([ _-]?id)?", column.strip(' \t\xa0"').lower()) is not None
+    return column_name(column) in ("recording", "recording_id", "recordingid")
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -127,16 +133,10 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _plain_texts(path: Path, text: str) -> list[str]:
-    numbered = [(number, line.strip(SEPARATORS + " \xa0")) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, line) for number, line in numbered if line]
-    is_named_table = path.suffix.lower() in (".csv", ".tsv")
-    for at, (_, line) in enumerate(lines[:MOST_TITLE_ROWS]):
-        columns = set(map(_label, _CELL_BORDER.split(line)))
-        if columns & _NAME_COLUMNS and (columns & _CLASS_COLUMNS or (is_named_table and not at)):
-            lines = lines[at + 1 :]
-            break
-        if is_named_table and len(columns) > 1 and columns & _TEXT_COLUMNS:
-            raise LatticeIEError(f'{path}: has no "recording" column to say what each row describes.')
+    lines = _named_entries(path, text)
+    if lines is None:
+        numbered = ((number, line.strip(SEPARATORS + " ")) for number, line in enumerate(text.split("\n"), 1))
+        lines = [(number, line) for number, line in numbered if line]
     entries = [_entry(line) for _, line in lines]
     if sum(isinstance(entry, Listed) for entry in entries) < 0.8 * len(entries):
         return [line for _, line in lines]
@@ -149,8 +149,34 @@ def _plain_texts(path: Path, text: str) -> list[str]:
     return entries
 
 
+def _named_entries(path: Path, text: str) -> list[tuple[int, str]] | None:
+    """The rows of a word list that has a header, as `name<TAB>class`."""
+
+    def is_header(names: list[str]) -> bool:
+        if _NAME_COLUMNS & {*names} and _CLASS_COLUMNS & {*names}:
+            return True
+        # In `Zorvik,name` and `word,noun` the second cell is a class.
+        is_entry = len(names) < 2 or (names[1] in _CLASS_NAMES and not _TEXT_COLUMNS & {*names[2:]})
+        return is_named_table(path) and not is_entry and bool((_NAME_COLUMNS | _TEXT_COLUMNS) & {*names})
+
+    lines = text.split("\n")
+    header = find_header(lines, is_header) or lone_heading(path, lines, _NAME_COLUMNS.__contains__)
+    if header is None:
+        return None
+    names = list(map(column_name, header.names))
+    if _TEXT_COLUMNS & {*names} and not (_NAME_COLUMNS & {*names} and _CLASS_COLUMNS & {*names}):
+        raise LatticeIEError(f'{path}: has no "recording" column to say what each row describes.')
+    places = [
+        min(map(names.index, kind & {*names})) for kind in (_NAME_COLUMNS, _CLASS_COLUMNS) if kind & {*names}
+    ]
+    rows = rows_under(path, lines, header, is_prose=True)
+    return [
+        (number, "\t".join(row[at][1] for at in places).strip()) for number, row in rows if row[places[0]][1]
+    ]
+
+
 def _label(cell: str) -> str:
-    return re.sub("[ -]", "_", cell.strip('<>" \xa0').lower())
+    return column_name(cell.strip('<>" '))
 
 
 def _entry(line: str) -> str:

@@ -8,14 +8,15 @@ from collections import defaultdict
 from pathlib import Path
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import read_text, replacing
+from lattice_ie.files import replacing
+from lattice_ie.formats.cells import typed_text
 from lattice_ie.formats.named_rows import named_rows
 from lattice_ie.text.spoken import spoken_words
 
 
 def read_tables(listing: Path, language: str) -> dict[str, dict[str, str]]:
     tables: dict[str, dict[str, str]] = {"wav.scp": {}, "utt2spk": {}, "text": {}}
-    rows = named_rows(listing, read_text(listing), lambda name: name.strip('" ').lower() == "file")
+    rows = named_rows(listing, typed_text(listing), lambda name: name == "file")
     if not rows:
         raise LatticeIEError(f"{listing}: needs a header with the column `file`, and a row for each clip.")
     for number, cells in rows:

@@ -66,7 +66,7 @@ def test_documents(write, name, text):
 
 def test_a_long_document_fits_in_a_cell(write):
     (document,) = read_topic_documents(write("d.csv", f"text,topic\n{'word ' * 50_000},x\n"))
-    assert (document.id, len(document.text), document.topics) == ("2", 250_000, ["x"])
+    assert (document.id, len(document.text), document.topics) == ("2", 249_999, ["x"])
 
 
 def test_topics_may_be_absent_only_where_they_are_not_needed(write):

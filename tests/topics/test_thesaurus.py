@@ -219,8 +219,8 @@ def test_files_are_read_as_one_in_the_language_asked_for(write, index):
         ("a.tsv", HEADER + "law\ncourt\tlore\n", "line 3: 'court' has the parent 'lore', which is not"),
         ("a.tsv", HEADER + "a\tb\nb\ta\n", "under itself: a > b > a"),
         ("a.tsv", HEADER + "\tlaw\n", "line 2: has no label"),
-        ("a.tsv", HEADER + "a\t\tb\tc\n", "line 2: has more cells"),
-        ("a.tsv", HEADER + '"a\nb\n', "line 2: has a badly quoted cell"),
+        ("a.tsv", HEADER + "a\t\tb\tc\n", "line 2 has more cells"),
+        ("a.tsv", HEADER + '"a\nb\n', "line 2 has a cell that opens with a quote"),
         ("a.tsv", HEADER, "has no concepts"),
         ("a.tsv", "law\tcourt\n", "nor a table with the header"),
         ("a.csv", "id,label,parent\n1,a,\n1,b,\n", "the id '1' is already that of 'a'"),
@@ -231,7 +231,7 @@ def test_files_are_read_as_one_in_the_language_asked_for(write, index):
     ],
 )
 def test_faults_are_named(write, name, content, cause):
-    with pytest.raises(GrammarError, match=cause):
+    with pytest.raises(LatticeIEError, match=cause):
         load_thesaurus(write(name, content), "en")
 
 

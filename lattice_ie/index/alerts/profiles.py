@@ -12,7 +12,8 @@ import msgspec
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import read_text
-from lattice_ie.formats.named_rows import named_rows
+from lattice_ie.formats.cells import column_name, decimal_point, is_named_table, typed_text
+from lattice_ie.formats.named_rows import Rows, named_rows
 from lattice_ie.index.alerts.destinations import Destination, LinesFile, Mailbox, Smtp, Webhook
 from lattice_ie.index.parsing import parse
 
@@ -20,6 +21,7 @@ _Table = TypeVar("_Table", bound=msgspec.Struct)
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 _PARTED = ("keywords", "entities", "example_stories", "email")
 _LISTS = (*_PARTED, "examples", "webhook")
+_FRACTIONS = ("threshold", "min_posterior")
 _COLUMNS = {"e_mail": "email", "profile": "name", "keyword": "keywords", "example": "examples"}
 
 
@@ -56,9 +58,13 @@ class Profiles(msgspec.Struct):
 def read_profiles(path: Path, smtp: Smtp | None = None) -> Profiles:
     """`smtp` serves where the file names no mail server."""
     # A name is an identity, so it must not change with the editor that saved it.
-    text, read = unicodedata.normalize("NFC", read_text(path)).replace("\xa0", " "), Profiles([], {})
-    if path.suffix.lower() in (".csv", ".tsv"):
-        tables = list(_rows(path, text))
+    text, read = unicodedata.normalize("NFC", typed_text(path)), Profiles([], {})
+    is_toml = path.suffix.lower() == ".toml" or "[[profile]]" in text
+    rows = None if is_toml else named_rows(path, text, lambda heading: _column(heading) == "name")
+    if rows is not None:
+        tables = list(_tables(path, rows))
+    elif is_named_table(path):
+        raise LatticeIEError(f'{path}: has no column named "name".')
     else:
         tables, own_smtp = _toml(path, text)
         smtp = own_smtp or smtp
@@ -95,20 +101,19 @@ def _toml(path: Path, text: str) -> tuple[list[tuple[str, dict[str, Any]]], Smtp
     return [(f"profile {each.get('name', at)!r}", each) for at, each in enumerate(tables, 1)], smtp
 
 
-def _rows(path: Path, text: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    rows = named_rows(path, text, lambda cell: _column(cell) == "name")
-    if rows is None:
-        raise LatticeIEError(f'{path}: has no column named "name".')
+def _tables(path: Path, rows: Rows) -> Iterator[tuple[str, dict[str, Any]]]:
     for number, cells in rows:
-        filled = [(_column(name), str(cell).strip()) for name, cell in cells if str(cell).strip()]
-        if len(dict(filled)) < len(filled) or "" in dict(filled):
+        filled = [(_column(name), cell) for name, cell in cells if cell != ""]
+        if len(table := dict(filled)) < len(filled) or "" in table:
             raise LatticeIEError(f"{path}: line {number} has a cell with no column of its own.")
-        yield f"line {number}", dict(filled)
+        table |= {key: decimal_point(str(table[key])) for key in _FRACTIONS if key in table}
+        if "track" in table:
+            table["track"] = {"yes": True, "no": False}.get(str(table["track"]).lower(), table["track"])
+        yield f"line {number}", table
 
 
-def _column(header: str) -> str:
-    name = re.sub(r"[\s-]+", "_", header.strip().strip('"').strip().lower())
-    return _COLUMNS.get(name, name)
+def _column(heading: str) -> str:
+    return _COLUMNS.get(name := column_name(heading), name)
 
 
 def _profile(table: dict[str, Any]) -> Profile:
