@@ -74,7 +74,7 @@ def test_a_word_off_the_best_path_decides(model, write):
 
 def test_the_documented_table_trains(write, cli, classify, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "topics.md").read_text()
-    table = write("labelled.csv", re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1])
+    table = write("labelled.csv", re.search(r"```csv[^\n]*\n(.*?)```", page, re.DOTALL)[1])
     assert cli("train", "topics", table, "-o", tmp_path / "model").status == 0
     assert "| farming | 2 |" in (tmp_path / "model" / "MODEL_CARD.md").read_text()
     stories = classify(

@@ -108,6 +108,8 @@ class Mailbox(Destination):
         smtp, password = self._smtp, os.environ.get(PASSWORD_VARIABLE)
         if smtp.user and not password:
             raise OSError(f"the mail server's user needs a password in {PASSWORD_VARIABLE}")
+        if smtp.user and not f"{smtp.user}{password}".isascii():  # smtplib's own error quotes the letter.
+            raise OSError("the mail server's user and password must be ASCII")
         with closing(self._connected()) as server:
             if smtp.security == "starttls":
                 server.starttls(context=ssl.create_default_context(cafile=smtp.ca_file))

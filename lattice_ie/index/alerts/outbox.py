@@ -93,7 +93,7 @@ def _cause(error: Exception) -> str:
 def _address(state: sqlite3.Connection, number: int, destination: Destination, status: str) -> None:
     state.execute(
         """INSERT INTO deliveries (alert, key, kind, destination, status) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET status = excluded.status WHERE status = 'skipped'""",
+        ON CONFLICT (alert, key) DO UPDATE SET status = excluded.status WHERE status = 'skipped'""",
         [number, destination.key, destination.kind, destination.label, status],
     )
 

@@ -41,7 +41,7 @@ def fit_unigram(counts: Sparse, terms: Longs, labels: Sparse, n_terms: int) -> U
     sizes = own.sum(axis=0)
     probability = with_values(own, own.data / sizes[own.indices])
     # Topics count equally, or the commonest would look like the general model.
-    general = 0.9 * probability.sum(axis=1) / np.count_nonzero(sizes).clip(min=1)
+    general = 0.9 * probability.sum(axis=1) / max(int(np.count_nonzero(sizes)), 1)
     general += 0.1 * everywhere / max(everywhere.sum(), 1.0)
     share = _OWN_SHARE * sizes / (sizes + _FEWEST_TERMS)
     gains = np.log1p((share / (1 - share))[own.indices] * probability.data / by_row(own, general))
