@@ -54,7 +54,7 @@ def listed_rows(path: Path, text: str, layout: Layout) -> Rows:
     for at, (number, cells) in enumerate(rows):
         cells += [""] * (width - len(cells))
         if len(cells) > width or not all(cells[: layout.required]) or is_titled:
-            mend = " Add a header to name the columns." if len(cells) > width else ""
+            mend = " With more columns it needs a header." if len(cells) > width else ""
             mend = mend or ("" if at or header else " A title needs a header under it, or `# ` before it.")
             raise LatticeIEError(
                 f"{path}: line {number} is not {layout.form}: {lines[number - 1][:80]!r}.{mend}"

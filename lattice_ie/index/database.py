@@ -131,7 +131,9 @@ def _open(path: Path, *, must_exist: bool, only_reads: bool) -> sqlite3.Connecti
     if real.exists() and is_frozen and not Path(f"{real}-wal").exists():
         return _ReadOnly(real)
     uri = real.as_uri() + "?mode=ro" * only_reads
-    return sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(
+        uri, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
 
 
 def _create(database: sqlite3.Connection, rules: TermRules) -> None:

@@ -134,7 +134,7 @@ def scratch_copy(path: Path) -> Iterator[sqlite3.Connection]:
 
 def _connect(path: Path | None) -> sqlite3.Connection:
     place = path.resolve() if path else ":memory:"
-    return sqlite3.connect(place, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(place, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _create(database: sqlite3.Connection) -> None:
