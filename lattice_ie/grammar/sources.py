@@ -96,7 +96,9 @@ def _table_rules(path: Path) -> list[Rule]:
             )
     types_of: dict[str, dict[str, int]] = {}
     entries: dict[tuple[int, str], list[tuple[str, str]]] = {}
-    for kind, words, value in rows:
+    spellings = {kind: kind for kind in kinds & _ENTITY_TYPES}
+    for written, words, value in rows:
+        kind = spellings.setdefault(written.casefold(), written)
         ranks = types_of.setdefault(words.casefold(), {})
         entries.setdefault((ranks.setdefault(kind, len(ranks)), kind), []).append((words, value or words))
     return [Rule(key[1], phrases(entries[key])) for key in sorted(entries, key=lambda key: key[0])]

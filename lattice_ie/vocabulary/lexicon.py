@@ -25,6 +25,7 @@ _PROBABILITY = re.compile(r"[01]\.\d+")
 _SPREADSHEET = re.compile(r'\S+[,;]|\S+ [\d.]+[,;]|".*"$')
 _HEADER = re.compile(r"(?i)words? (phones|phonemes|pronunciations?|transcription)\b")
 _PHRASE_AND_PHONES = re.compile(r"\s*[^\s#]+ +[^\W\d][^\t#]*\t[^\s#]+ [^\t]+$")
+_AFTER_PHONES = re.compile(r"[^\s#]+\t[^\s#]+ [^\W\d][^\t#]*\t+[^\s#]")
 _COMMENT_MARKS = (";;", "##", "# ")
 
 
@@ -82,6 +83,8 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
             continue
         if "\t" in line and _PHRASE_AND_PHONES.match(line) and fields[0] != fields[1]:
             raise LatticeIEError(f"{path}: line {number} has a space in its word. Join the parts with _.")
+        if "\t" in line and _AFTER_PHONES.match(line):
+            raise LatticeIEError(f"{path}: line {number} has a column after its phones. Remove it.")
         if "#" in line:
             fields = fields[: fields.index("#", 1)] if "#" in fields[1:] else fields
             fields = fields[:-1] if fields[1:] and _DISAMBIGUATION.fullmatch(fields[-1]) else fields

@@ -8,7 +8,7 @@ from datetime import date
 
 import pytest
 
-from lattice_ie import LatticeIEError
+from lattice_ie import LatticeIEError, compile_grammar
 from lattice_ie.formats.data_kaldi import read_kaldi_folder
 from lattice_ie.formats.judgements import read_judgements
 from lattice_ie.formats.keyword_lists import read_keywords
@@ -238,6 +238,17 @@ def test_a_data_folder_keeps_kaldis_form(write, text):
 def test_a_lexicon_has_no_heading(write, top):
     with pytest.raises(LatticeIEError, match="line 1 is a title or a header"):
         read_lexicon(write("lexicon.txt", top + "cat\tK AE T\ndog\tD AO G\n"))
+
+
+def test_a_remark_in_a_lexicon_is_no_phone(write):
+    with pytest.raises(LatticeIEError, match="line 2 has a column after its phones"):
+        read_lexicon(write("lexicon.txt", "cat\tK AE T\t# checked\ndog\tD AO G\tchecked\n"))
+
+
+def test_types_that_differ_in_case_are_one(write):
+    pytest.importorskip("pynini")
+    grammar = compile_grammar(write("a.csv", "ORG,UN\norg,EU\nSport,race\nsport,match\n"))
+    assert sorted(grammar.tables.types) == ["Sport", "org"]
 
 
 def test_dates():
