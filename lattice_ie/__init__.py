@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lattice_ie.formats.kwslist import Detection, FoundKeyword, kwslist_lines
     from lattice_ie.formats.options import AudioOptions, ReadOptions
     from lattice_ie.formats.queries import read_queries
+    from lattice_ie.formats.tally import Tally
     from lattice_ie.formats.tracked_topics import TrackedTopic
     from lattice_ie.grammar.compiled import Grammar
     from lattice_ie.index.alerts.state import Alert, read_alerts
@@ -37,8 +38,9 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.extractor import Extraction
     from lattice_ie.pipeline.grammar_work import CaseResult, apply_grammar, check_grammar, compile_grammar
     from lattice_ie.pipeline.harvesting.job import HarvestReport, harvest
+    from lattice_ie.pipeline.index_adding import add_to_index
     from lattice_ie.pipeline.index_merging import merge_indexes
-    from lattice_ie.pipeline.indexing import Added, add_to_index, index_info, remove_from_index
+    from lattice_ie.pipeline.indexing import Added, index_info, remove_from_index
     from lattice_ie.pipeline.inspection import LatticeInfo, lattice_info
     from lattice_ie.pipeline.language_models import (
         ModelInfo,
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from lattice_ie.pipeline.recognisers import DecodeOptions
     from lattice_ie.pipeline.refining import RefineOptions
     from lattice_ie.pipeline.scoring import score_wer
+    from lattice_ie.pipeline.spreading.journal import journal_beside
     from lattice_ie.pipeline.stories import StoryOptions, stories
     from lattice_ie.pipeline.story_telling import Story
     from lattice_ie.pipeline.summary import Setup, Summary, summarize
@@ -124,6 +127,7 @@ __all__ = [
     "StoryTopic",
     "Summary",
     "Support",
+    "Tally",
     "Topic",
     "TopicReport",
     "TopicTrainingReport",
@@ -152,6 +156,7 @@ __all__ = [
     "find_keywords",
     "harvest",
     "index_info",
+    "journal_beside",
     "kwslist_lines",
     "lattice_info",
     "load_into_server",
@@ -235,7 +240,10 @@ _MODULES = {
     "index.export.loading": "Loaded",
     "pipeline.exporting": "export_index load_into_server search_request",
     "pipeline.index_merging": "merge_indexes",
-    "pipeline.indexing": "Added add_to_index index_info remove_from_index",
+    "formats.tally": "Tally",
+    "pipeline.index_adding": "add_to_index",
+    "pipeline.spreading.journal": "journal_beside",
+    "pipeline.indexing": "Added index_info remove_from_index",
     "formats.queries": "read_queries",
     "pipeline.story_telling": "Story",
     "pipeline.topic_training": "train_topics",

@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,6 +13,7 @@ import lattice_ie
 from lattice_ie.cli.main import main
 from tests.helpers.lattices import Lattice, kaldi_text
 
+_ROUTINE = re.compile("compiling kernels|^lattice-ie: utterances: ")
 ROOT = Path(__file__).parent.parent
 
 
@@ -126,6 +128,7 @@ class Run(NamedTuple):
     status: int
     out: str
     err: str
+    """Without the closing summary."""
 
     @property
     def lines(self):
@@ -140,9 +143,7 @@ def cli(capsys):
         except SystemExit as stop:
             status = stop.code
         out, err = capsys.readouterr()
-        return Run(
-            status, out, "".join(line for line in err.splitlines(True) if "compiling kernels" not in line)
-        )
+        return Run(status, out, "".join(line for line in err.splitlines(True) if not _ROUTINE.search(line)))
 
     return cli
 

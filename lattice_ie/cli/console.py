@@ -2,9 +2,12 @@
 
 import logging
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lattice_ie.errors import InputError
+
+if TYPE_CHECKING:
+    from lattice_ie.formats.tally import Tally
 
 _CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], "\ufffd")
 
@@ -20,6 +23,7 @@ class Console(logging.Handler):
         self.failures = 0
         self.shows_progress = sys.stderr.isatty()
         self.unit = "B"
+        self.tally: Tally | None = None
         self._bar: Any = None
 
     def say(self, message: str) -> None:
@@ -31,7 +35,21 @@ class Console(logging.Handler):
 
     def fail(self, error: InputError) -> None:
         self.failures += 1
+        if self.tally:
+            self.tally.fail(error)
         self.say(str(error))
+
+    @property
+    def had_no_share(self) -> bool:
+        """All the recordings were of other shards, which is no failure."""
+        return bool(self.tally and self.tally.of_other_shards and not self.tally.utterances)
+
+    def summarize(self) -> None:
+        if (tally := self.tally) and (tally.utterances or tally.of_other_shards):
+            counts = f"utterances: {tally.done} done, {tally.empty} empty, {tally.failed} failed"
+            self.say(
+                counts + f"; files or recordings: {tally.failed_files} failed" * bool(tally.failed_files)
+            )
 
     def progress(self, done: int, total: int) -> None:
         if self._bar is None and self.shows_progress:

@@ -6,7 +6,7 @@ from typing import Any
 
 import lattice_ie
 from lattice_ie.cli.console import Console
-from lattice_ie.cli.options import add_command, add_hearing, add_jobs, add_partition_model
+from lattice_ie.cli.options import add_command, add_hearing, add_jobs, add_partition_model, add_scheduler
 
 _AUDIO = "a WAV, FLAC, Opus or MP3 file, a folder or a wav.scp"
 
@@ -22,6 +22,7 @@ def add_parsers(commands: Any) -> None:
         metavar="DIR",
         help="a data folder whose segments name the files as utterances or recordings",
     )
+    add_scheduler(parser)
     add_hearing(parser)
     group = parser.add_argument_group("CTC")
     group.add_argument("--lm", metavar="LM", help="an ARPA file (default: the embedded English model)")
@@ -49,7 +50,7 @@ def _add_files(parser: ArgumentParser, audio: str, output: str) -> None:
 
 
 def _decode(call: Namespace, console: Console) -> int:
-    names = ["data", "emissions", *(field.name for field in fields(lattice_ie.DecodeOptions))]
+    names = ["data", "emissions", "scheduler", *(field.name for field in fields(lattice_ie.DecodeOptions))]
     return _run(lattice_ie.decode, names, call, console)
 
 
@@ -58,8 +59,8 @@ def _partition(call: Namespace, console: Console) -> int:
 
 
 def _run(job: Any, names: list[str], call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.results import exit_status
+    from lattice_ie.cli.results import exit_status, running_options
 
-    options = {name: getattr(call, name) for name in (*names, "jobs")}
-    count = job(call.audio, call.output, on_failure=console.fail, on_progress=console.progress, **options)
+    options = {name: getattr(call, name) for name in (*names, "shard")} | running_options(call, console)
+    count = job(call.audio, call.output, **options)
     return exit_status(count, console)

@@ -7,7 +7,7 @@ from typing import Any
 
 import lattice_ie
 from lattice_ie.cli.console import Console, printable
-from lattice_ie.cli.options import GRAMMAR_HELP, add_all, add_command, add_output, add_reading
+from lattice_ie.cli.options import GRAMMAR_HELP, add_all, add_command, add_output, add_reading, add_scheduler
 
 _MODEL_HELP = "from `train entities`, or a language for its built-in one"
 _DECIDING = ("grammar", "model", "tagger", "language", "threshold", "prune")
@@ -27,6 +27,7 @@ _TRAINING = (
 def add_parsers(commands: Any) -> None:
     extract = add_command(commands, "extract", "find the entities and topics of each utterance")
     add_extracting(extract, _MODEL_HELP)
+    add_scheduler(extract)
     extract.set_defaults(run=_extract)
 
     explain = add_command(commands, "explain", "say why a name was or was not found")
@@ -120,10 +121,12 @@ def _deciding(call: Namespace, console: Console) -> dict[str, Any]:
 
 
 def _extract(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.results import write_results
+    from lattice_ie.cli.results import spreading_options, write_results
     from lattice_ie.cli.tables import extraction_table
 
-    extractions = lattice_ie.extract(call.inputs, **extracting_options(call, console))
+    extractions = lattice_ie.extract(
+        call.inputs, **extracting_options(call, console), **spreading_options(call)
+    )
     return write_results(extractions, extraction_table, call, console)
 
 

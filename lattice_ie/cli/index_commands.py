@@ -7,7 +7,7 @@ from typing import Any
 
 import lattice_ie
 from lattice_ie.cli.console import Console, printable
-from lattice_ie.cli.options import add_command, add_group
+from lattice_ie.cli.options import add_command, add_group, add_scheduler
 from lattice_ie.cli.topic_commands import add_telling, telling_options
 
 INDEX_HELP = "the index's file"
@@ -27,6 +27,7 @@ def add_parsers(commands: Any) -> Any:
         help="sound files named after the recordings, for `serve`",
     )
     add_telling(add)
+    add_scheduler(add)
     add.set_defaults(run=_add)
 
     merge = add_command(group, "merge", "add the recordings of other indexes to an index")
@@ -84,7 +85,7 @@ def _add(call: Namespace, console: Console) -> int:
     if call.output and call.output.resolve() == Path(call.index).resolve():
         raise lattice_ie.LatticeIEError(f"{call.output}: is the index, and -o would overwrite it.")
     totals = lattice_ie.add_to_index(
-        call.index, call.inputs, audio=call.audio, **telling_options(call, console)
+        call.index, call.inputs, audio=call.audio, scheduler=call.scheduler, **telling_options(call, console)
     )
     if not totals.added + totals.changed + totals.unchanged:
         return exit_status(0, console)

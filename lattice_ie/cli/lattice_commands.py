@@ -6,7 +6,7 @@ from typing import Any
 
 import lattice_ie
 from lattice_ie.cli.console import Console
-from lattice_ie.cli.options import GRAMMAR_HELP, add_command, add_output, add_reading
+from lattice_ie.cli.options import GRAMMAR_HELP, add_command, add_output, add_reading, add_scheduler
 
 _FORMATS = (
     "kaldi, kaldi-text, slf, openfst, openfst-text, openfst-archive, openfst-archive-text, k2, k2-torch, "
@@ -21,6 +21,7 @@ def add_parsers(lattice: Any) -> None:
         "--summary", action="store_true", help="describe them all together, and how they were read"
     )
     add_reading(info)
+    add_scheduler(info)
     add_output(info)
     info.set_defaults(run=_info)
 
@@ -76,14 +77,17 @@ def _writing_command(commands: Any, name: str, summary: str, to: str | None = No
 
 def _info(call: Namespace, console: Console) -> int:
     from lattice_ie.cli import tables
-    from lattice_ie.cli.results import guard_inputs, reading_options, write_results
+    from lattice_ie.cli.results import guard_inputs, reading_options, spreading_options, write_results
 
     guard_inputs(call.output, call.inputs)
     options = reading_options(call, console)
+    if call.summary and call.scheduler:
+        raise lattice_ie.LatticeIEError("--summary does not go with --scheduler.")
     if call.summary:
         summary = lattice_ie.summarize(call.inputs, **options)
         return write_results([summary] if summary.lattices else [], tables.summary_table, call, console)
-    return write_results(lattice_ie.lattice_info(call.inputs, **options), tables.info_table, call, console)
+    infos = lattice_ie.lattice_info(call.inputs, **options, **spreading_options(call))
+    return write_results(infos, tables.info_table, call, console)
 
 
 def _rewrite(call: Namespace, console: Console) -> int:

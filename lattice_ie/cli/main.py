@@ -27,6 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status = int(call.run(call, console))
         sys.stdout.flush()
+        console.summarize()
         return status
     except LatticeIEError as error:
         message = str(error)

@@ -97,6 +97,13 @@ def add_partition_model(parser: Any) -> None:
 def add_jobs(parser: argparse.ArgumentParser) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     parser.add_argument("--jobs", type=int, default=cores, metavar="N", help="cores to use (default: all)")
+    parser.add_argument(
+        "--shard", metavar="JOB/N", help="take only this share of the recordings, such as 3/8"
+    )
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

@@ -50,7 +50,7 @@ def write_results(
     """
     stream = iter(results)
     first = list(islice(stream, 1))
-    if not first and not may_be_empty:
+    if not first and not (may_be_empty or console.had_no_share):
         return 2
     lines: Iterator[bytes] = map(msgspec.json.encode, chain(first, stream))
     if call.format != "jsonl":
@@ -66,7 +66,7 @@ def write_results(
 
 
 def exit_status(n_written: int, console: Console) -> int:
-    if not n_written:
+    if not n_written and not console.had_no_share:
         return 2
     if console.failures:
         console.say(f"{console.failures} of the files or utterances failed; the rest were written")
@@ -78,4 +78,21 @@ def reading_options(call: Namespace, console: Console) -> dict[str, Any]:
     options = {field.name: getattr(call, field.name) for kind in kinds for field in fields(kind)}
     files = [value for name, value in options.items() if isinstance(value, str) and name != "input_format"]
     guard_inputs(Path(call.output or "-"), files, takes_folder=True)
-    return options | {"jobs": call.jobs, "on_failure": console.fail, "on_progress": console.progress}
+    return options | running_options(call, console)
+
+
+def running_options(call: Namespace, console: Console) -> dict[str, Any]:
+    console.tally = lattice_ie.Tally()
+    return {
+        "jobs": call.jobs,
+        "tally": console.tally,
+        "on_failure": console.fail,
+        "on_progress": console.progress,
+    }
+
+
+def spreading_options(call: Namespace) -> dict[str, Any]:
+    """Only a file can be taken up again: what went down a pipe is gone."""
+    output = call.output
+    is_file = output and (output.is_file() or not output.exists()) and not output.is_relative_to("/dev")
+    return {"scheduler": call.scheduler, "resume": lattice_ie.journal_beside(output) if is_file else None}

@@ -9,7 +9,7 @@ from typing import Any
 import lattice_ie
 from lattice_ie.cli.console import Console, printable
 from lattice_ie.cli.entity_commands import add_extracting, extracting_options
-from lattice_ie.cli.options import add_command
+from lattice_ie.cli.options import add_command, add_scheduler
 
 _TELLING = (
     "boundaries",
@@ -28,6 +28,7 @@ _METHODS = ["discriminative", "unigram", "bigram", "characters", "characters-mmi
 def add_parsers(commands: Any) -> None:
     stories = add_command(commands, "stories", "cut recordings into stories, and label each")
     add_telling(stories)
+    add_scheduler(stories)
     stories.set_defaults(run=_stories)
 
 
@@ -85,9 +86,9 @@ def telling_options(call: Namespace, console: Console) -> dict[str, Any]:
 
 
 def _stories(call: Namespace, console: Console) -> int:
-    from lattice_ie.cli.results import write_results
+    from lattice_ie.cli.results import spreading_options, write_results
 
-    stories = lattice_ie.stories(call.inputs, **telling_options(call, console))
+    stories = lattice_ie.stories(call.inputs, **telling_options(call, console), **spreading_options(call))
     return write_results(stories, _story_table, call, console)
 
 

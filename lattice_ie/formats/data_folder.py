@@ -32,6 +32,9 @@ class DataFolder:
             return segment.end - segment.start
         return self.corpus.lengths.get(utterance)
 
+    def recording_of(self, utterance: str) -> str | None:
+        return self._segments[utterance].recording if utterance in self._segments else None
+
     def size(self, header: Header) -> int | None:
         """How many utterances a placed lattice's recording has, if it is one of them."""
         return self._recordings[header.recording or ""] if header.id in self._segments else None

@@ -53,6 +53,8 @@ class ReadOptions:
     """The `tokens.txt` of a CTC model."""
     allow_commands: bool = False
     """Run the shell commands in specifiers and script files."""
+    shard: str | None = None
+    """JOB/N: take only that share of the recordings."""
 
     def __post_init__(self) -> None:
         if self.input_format not in (None, *get_args(Format)):

@@ -1,22 +1,26 @@
 """Inputs of any format as one stream of batches."""
 
+import copy
 import importlib
 import io
 import os
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.formats.context import Context, Outcome
 from lattice_ie.formats.inputs import Input, is_failed_job, list_inputs
 from lattice_ie.formats.options import Format, ReadOptions
+from lattice_ie.formats.shards import shard_of
 from lattice_ie.formats.signs import format_of, why_unreadable
 from lattice_ie.formats.sound_files import has_sound_name, is_sound
-from lattice_ie.formats.stream import STANDARD_INPUT, Stream, stream_of
+from lattice_ie.formats.stream import REST_LOST, STANDARD_INPUT, Stream, stream_of
+from lattice_ie.formats.tally import Tally
 from lattice_ie.lattice.batch import LatticeBatch, concatenate
 
 _BATCH_ARCS = 25_000  # Enough to hide the cost of calling kernels, few enough to stay in the cache.
@@ -54,6 +58,7 @@ _SECOND_CHOICES: tuple[Format, ...] = (
     "openfst-text",
     "lhotse",
 )
+_Outcome = TypeVar("_Outcome", bound=Outcome)
 _Parser = Callable[[Stream, Context], Iterator[Outcome]]
 
 
@@ -77,38 +82,77 @@ class Reader:
         """What the job does to each batch first. That is left to its threads."""
         self.hear: Callable[[list[Path]], Iterator[Outcome]] | None = None
         """What turns sound files into lattices, with so many `jobs`."""
-        self.jobs = 1
+        self.jobs, self._has_heard = 1, False
+        self.shard, self.tally = shard_of(options.shard), Tally()
         self.first_format: str | None = None
         """That of the first lattice."""
 
     def __iter__(self) -> Iterator[Outcome]:
-        waiting: list[LatticeBatch] = []
-        n_arcs, found_any = 0, False
+        return rebatched(self._counted())
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Reading again gives the same, and is cheap."""
+        inputs = [
+            each
+            for _, listed in self._given
+            for each in ([Input(STANDARD_INPUT)] if listed is None else listed)
+        ]
+        are_files = not any(each.path == STANDARD_INPUT or each.path.is_fifo() for each in inputs)
+        return are_files and not self.context.options.allow_commands and not self._has_heard
+
+    def census(self) -> Counter[str]:
+        """How many lattices each recording has, from a reading of its own. Empty if none can be made."""
+        if not self.is_repeatable:
+            return Counter()
+        again = copy.copy(self)
+        again.hear, again.paths = None, set()
+        batches = (each for each in again._outcomes() if isinstance(each, LatticeBatch))
+        return Counter(header.recording or header.id for batch in batches for header in batch.headers)
+
+    def _counted(self) -> Iterator[Outcome]:
+        found_any = False
         for outcome in self._outcomes():
             found_any = True
-            if waiting and not (isinstance(outcome, LatticeBatch) and outcome.joins(waiting[0])):
-                yield concatenate(waiting)
-                waiting, n_arcs = [], 0
-            if isinstance(outcome, InputError):
-                yield outcome
-            elif len(outcome):
+            if isinstance(outcome, LatticeBatch) and len(outcome):
                 self.first_format = self.first_format or outcome.headers[0].origin.format
-                waiting.append(outcome)
-                n_frames = 0 if outcome.frame_labels is None else len(outcome.frame_labels)
-                n_arcs += len(outcome.arcs.word) + len(outcome) + n_frames // _FRAMES_AN_ARC
-            if n_arcs >= _BATCH_ARCS:
-                yield concatenate(waiting)
-                waiting, n_arcs = [], 0
-        if waiting:
-            yield concatenate(waiting)
-        if not found_any:
+            for own in self._in_shard(outcome):
+                self.tally.count(own)
+                yield own
+        if not found_any and not self.tally.of_other_shards:
             names = (str(name) if listed is not None else "k2's lattices" for name, listed in self._given)
             raise LatticeIEError(f"No lattices were found in {', '.join(names)}.")
 
+    def _in_shard(self, outcome: Outcome) -> Iterator[Outcome]:
+        """A file that fails may have held any recording, so every shard names it."""
+        shard, data = self.shard, self.context.data
+        if shard is None or (isinstance(outcome, InputError) and outcome.utterance is None):
+            yield outcome
+        elif isinstance(outcome, InputError):
+            name = outcome.utterance or ""
+            is_own = shard.has((data and data.recording_of(name)) or name) or outcome.cause.endswith(
+                REST_LOST
+            )
+            self.tally.of_other_shards += not is_own
+            yield from [outcome] * is_own
+        else:
+            first = 0
+            for is_own, headers in groupby(
+                outcome.headers, lambda each: shard.has(each.recording or each.id)
+            ):
+                past = first + len(list(headers))
+                self.tally.of_other_shards += 0 if is_own else past - first
+                yield from [outcome.between(first, past)] if is_own else ()
+                first = past
+
+    def _heard(self, files: list[Path]) -> Iterator[Outcome]:
+        self._has_heard = True
+        return self.hear(files) if self.hear else iter(())
+
     def _outcomes(self) -> Iterator[Outcome]:
         for are_sounds, given in groupby(self._given, lambda each: self._is_sound(*each)):
-            if are_sounds and self.hear:
-                yield from self.hear([Path(name) for name, _ in given])
+            if are_sounds:
+                yield from self._heard([Path(name) for name, _ in given])
                 continue
             for name, listed in given:
                 if listed is None:
@@ -146,8 +190,8 @@ class Reader:
             self.bytes_read -= sum(map(_size, put_off[kind]))
             for each in put_off[kind]:
                 yield from self._read(each._replace(is_expected=True), put_off)
-        if sounds and self.hear and not (has_lattices or has_failures or self.context.options.input_format):
-            yield from self.hear(sounds)
+        if sounds and not (has_lattices or has_failures or self.context.options.input_format):
+            yield from self._heard(sounds)
         else:
             self.bytes_read += sum(_size(Input(path)) for path in sounds)
 
@@ -195,6 +239,27 @@ class Reader:
             yield error
         except LatticeIEError as error:  # About a file beside this one.
             yield InputError(stream.name, f"cannot be read because of {error}")
+
+
+def rebatched(outcomes: Iterable[_Outcome]) -> Iterator[_Outcome | LatticeBatch]:
+    """Small batches that follow each other are joined."""
+    waiting: list[LatticeBatch] = []
+    n_arcs = 0
+    for outcome in outcomes:
+        if waiting and not (isinstance(outcome, LatticeBatch) and outcome.joins(waiting[0])):
+            yield concatenate(waiting)
+            waiting, n_arcs = [], 0
+        if not isinstance(outcome, LatticeBatch):
+            yield outcome
+        elif len(outcome):
+            waiting.append(outcome)
+            n_frames = 0 if outcome.frame_labels is None else len(outcome.frame_labels)
+            n_arcs += len(outcome.arcs.word) + len(outcome) + n_frames // _FRAMES_AN_ARC
+        if n_arcs >= _BATCH_ARCS:
+            yield concatenate(waiting)
+            waiting, n_arcs = [], 0
+    if waiting:
+        yield concatenate(waiting)
 
 
 def _size(each: Input) -> int:

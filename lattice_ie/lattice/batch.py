@@ -91,6 +91,7 @@ class Origin:
 
 
 _UNKNOWN_ORIGIN = Origin()
+_FRAME_COLUMNS = ("frame_start", "frame_count")
 
 
 class Header(msgspec.Struct, gc=False):
@@ -188,15 +189,36 @@ class LatticeBatch:
         return self.aligner(self) if self.aligner else self
 
     def only(self, lattice: int) -> "LatticeBatch":
-        """One lattice as a batch."""
-        first, end = self.topology.state_offsets[lattice : lattice + 2]
+        """One lattice as a batch, with columns of its own."""
+        return self._part(lattice, lattice + 1)
+
+    def between(self, first: int, past: int) -> "LatticeBatch":
+        """Some lattices, with no more frame labels than they need."""
+        if past - first == len(self):
+            return self
+        part = self._part(first, past)
+        tables = [each for each in (part.arcs, part.states) if each.frame_start is not None]
+        if part.frame_labels is None or not tables:
+            return part
+        starts, counts = (np.concatenate([getattr(each, name) for each in tables]) for name in _FRAME_COLUMNS)
+        low, high = (
+            starts[counts > 0].min(initial=len(part.frame_labels)),
+            (starts + counts)[counts > 0].max(initial=0),
+        )
+        for start, count in ((getattr(each, name) for name in _FRAME_COLUMNS) for each in tables):
+            start[:] = np.where(count > 0, start - low, 0)
+        return replace(part, frame_labels=part.frame_labels[low:high])
+
+    def _part(self, first_lattice: int, past_lattice: int) -> "LatticeBatch":
+        state_offsets = self.topology.state_offsets[first_lattice : past_lattice + 1]
+        first, end = state_offsets[0], state_offsets[-1]
         arc_offsets = self.topology.arc_offsets[first : end + 1]
         arcs = np.arange(arc_offsets[0], arc_offsets[-1])
         source, target = self.topology.source[arcs] - first, self.topology.target[arcs] - first
         return replace(
             self,
-            headers=[self.headers[lattice]],
-            topology=Topology(offsets_of([end - first]), arc_offsets - arc_offsets[0], source, target),
+            headers=self.headers[first_lattice:past_lattice],
+            topology=Topology(state_offsets - first, arc_offsets - arc_offsets[0], source, target),
             arcs=take(self.arcs, arcs),
             states=take(self.states, np.arange(first, end)),
         )

@@ -154,7 +154,7 @@ class _Desk:
             self._say_once("profiles", f"{error} The profiles stay as they were.")
 
     def add_files(self, database: Connection, folder: Folder, options: dict[str, Any]) -> None:
-        from lattice_ie.pipeline.indexing import add_to_index
+        from lattice_ie.pipeline.index_adding import add_to_index
 
         failures: list[InputError] = []
         try:

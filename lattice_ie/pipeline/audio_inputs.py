@@ -21,8 +21,10 @@ def lattices_of(files: list[Path], reader: Reader, options: DecodeOptions) -> It
     sources, data, before = list_audio(files), reader.context.data, reader.bytes_read
     unplaced, progress = copy.copy(reader.context), Progress(sources)
     unplaced.data, turns, recording = None, None, None
-    with Hearing(sources, data.corpus if data else Corpus(), options, reader.jobs) as hearing:
-        for heard in hearing:
+    with Hearing(
+        sources, data.corpus if data else Corpus(), options, reader.jobs, reader.shard, reader.tally
+    ) as hearing:
+        for heard in hearing.heard():
             if isinstance(heard, InputError):
                 yield heard
                 continue

@@ -66,19 +66,24 @@ class Catalogue:
         sound = self._audio.get(info.recording) or self._decoded.get(info.recording)
         if sound and sound.suffix.lower() in AUDIO_TYPES:
             info.audio = str(sound.resolve())
-        if spans := self._boundaries.spans.get(info.recording):
-            # The stories of an earlier part stay, unless these take their names or their place.
-            names = {each.story for each in spans}
-            first, last = min(each.start for each in spans), max(each.end for each in spans)
-            kept = [
-                each
-                for each in info.boundaries
-                if each[0] not in names and not (each[1] < last and first < each[2])
-            ]
-            info.boundaries = sorted(
-                [*kept, *((each.story, each.start, each.end) for each in spans)], key=lambda each: each[1:]
-            )
-        return info
+        return with_boundaries(info, self._boundaries)
+
+
+def with_boundaries(info: RecordingInfo, boundaries: Boundaries) -> RecordingInfo:
+    """It is changed in place."""
+    if spans := boundaries.spans.get(info.recording):
+        # The stories of an earlier part stay, unless these take their names or their place.
+        names = {each.story for each in spans}
+        first, last = min(each.start for each in spans), max(each.end for each in spans)
+        kept = [
+            each
+            for each in info.boundaries
+            if each[0] not in names and not (each[1] < last and first < each[2])
+        ]
+        info.boundaries = sorted(
+            [*kept, *((each.story, each.start, each.end) for each in spans)], key=lambda each: each[1:]
+        )
+    return info
 
 
 def audio_files(audio: PathLike | Iterable[PathLike]) -> dict[str, Path]:

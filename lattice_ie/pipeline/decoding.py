@@ -13,9 +13,12 @@ from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike, as_paths
 from lattice_ie.formats.data_files import read_data
 from lattice_ie.formats.segments import Corpus
+from lattice_ie.formats.shards import shard_of
+from lattice_ie.formats.tally import Tally
 from lattice_ie.pipeline.execution import OnFailure, OnProgress, check_jobs, report
 from lattice_ie.pipeline.hearing import Hearing, Progress
 from lattice_ie.pipeline.recognisers import DecodeOptions
+from lattice_ie.pipeline.spreading.journal import journal_beside
 
 
 def decode(
@@ -25,6 +28,9 @@ def decode(
     data: PathLike | None = None,
     emissions: bool = False,
     jobs: int = 1,
+    scheduler: str | None = None,
+    shard: str | None = None,
+    tally: Tally | None = None,
     on_failure: OnFailure | None = None,
     on_progress: OnProgress | None = None,
     **options: Any,
@@ -44,17 +50,23 @@ def decode(
     corpus, turns = read_data(Path(data)) if data else (Corpus(), None)
     others = as_paths(filter(None, (data, asked.metadata, asked.tokens, asked.lexicon, asked.lm)))
     folder = DecodeFolder(Path(output), [*_files(paths, sources), *others], "decode", turns)
-    count, progress = 0, Progress(sources)
-    with folder, Hearing(sources, corpus, asked, jobs) as hearing:
-        for heard in hearing:
+    count, progress, tally = 0, Progress(sources), tally or Tally()
+    hearing = Hearing(sources, corpus, asked, jobs, shard_of(shard), tally, emissions)
+    with hearing, folder:
+        for heard in hearing.heard(scheduler, journal_beside(Path(output, "lattices"))):
             if isinstance(heard, InputError):
+                tally.count(heard)
                 report(heard, on_failure)
                 continue
             folder.add(heard.utterance, heard.lattice, heard.joined)
-            if emissions and heard.scores is not None and (ctc := hearing.recogniser.ctc):
+            if heard.scores is not None and (ctc := hearing.ear.recogniser.ctc):
                 log_probs = heard.scores - np.logaddexp.reduce(heard.scores, axis=1, keepdims=True)
                 folder.add_emissions(heard.utterance.id, log_probs, ctc.tokens.names, ctc.frame_shift)
-            count += 1
+            count, tally.utterances, tally.empty = (
+                count + 1,
+                tally.utterances + 1,
+                tally.empty + (not heard.has_words),
+            )
             if on_progress:
                 on_progress(progress.after(heard.utterance), progress.total)
     return count
@@ -67,6 +79,8 @@ def partition(
     partition_model: PathLike | None = None,
     allow_commands: bool = False,
     jobs: int = 1,
+    shard: str | None = None,
+    tally: Tally | None = None,
     on_failure: OnFailure | None = None,
     on_progress: OnProgress | None = None,
 ) -> int:
@@ -82,12 +96,20 @@ def partition(
             raise LatticeIEError(f"{source.path}: holds matrices, and partitioning needs audio.")
     folder = DecodeFolder(Path(output), _files(paths, sources), "partition")
     recordings, progress = set[str](), Progress(sources)
+    share, tally = shard_of(shard), tally or Tally()
     with folder, Cutter(partition_model, jobs, allow_commands) as cutter:
         for clip in clips_of(sources, Corpus()):
             try:
                 if isinstance(clip, InputError):
                     raise clip
+                if share and not share.has(clip.recording):
+                    tally.of_other_shards += 1
+                    continue
                 for utterance in cutter.utterances(clip):
+                    tally.utterances, tally.empty = (
+                        tally.utterances + 1,
+                        tally.empty + (not utterance.has_speech),
+                    )
                     folder.add(utterance)
                     recordings.add(clip.recording)
                     if on_progress:

@@ -43,8 +43,9 @@ def open_reader(
     *,
     has_model: bool = False,
 ) -> Reader:
-    """`options` are the fields of `ReadOptions`, `RefineOptions` and `AudioOptions`."""
+    """`options` are the fields of `ReadOptions`, `RefineOptions` and `AudioOptions`, and `tally`."""
     options = dict(options)
+    tally = options.pop("tally", None)
     refine, audio = (
         {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}
         for kind in (RefineOptions, AudioOptions)
@@ -65,7 +66,7 @@ def open_reader(
             files, reader, DecodeOptions(**audio, metadata=refining.metadata, language=language)
         )
 
-    reader.hear = hear
+    reader.hear, reader.tally = hear, tally or reader.tally
     return reader
 
 
@@ -83,12 +84,10 @@ def run_stage(
     reader.jobs = jobs
 
     def whole_stage(batch: LatticeBatch) -> Sequence[_Result | InputError]:
-        for step in reader.steps:
-            batch = step(batch)
         return stage(batch.aligned() if aligns else batch)
 
     def work(outcome: Outcome) -> list[_Result | InputError]:
-        return [outcome] if isinstance(outcome, InputError) else within_budget(whole_stage, outcome)
+        return [outcome] if isinstance(outcome, InputError) else refined(whole_stage, reader, outcome)
 
     def results() -> Iterator[_Result]:
         for finished in map_in_order(work, reader, jobs):
@@ -101,6 +100,19 @@ def run_stage(
                 on_progress(reader.bytes_read, reader.total_bytes)
 
     return results()
+
+
+def refined(
+    stage: Callable[[LatticeBatch], Sequence[_Result | InputError]], reader: Reader, batch: LatticeBatch
+) -> list[_Result | InputError]:
+    """The stage's results, after the reader's steps."""
+
+    def steps_and_stage(part: LatticeBatch) -> Sequence[_Result | InputError]:
+        for step in reader.steps:
+            part = step(part)
+        return stage(part)
+
+    return within_budget(steps_and_stage, batch)
 
 
 def check_jobs(jobs: int) -> None:
@@ -131,13 +143,19 @@ def map_in_order(work: Callable[[_Item], _Result], items: Iterable[_Item], jobs:
     if jobs == 1:
         yield from map(work, items)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
-    waiting: deque[Future[_Result]] = deque()
     with ThreadPoolExecutor(jobs) as pool:
-        for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) > 2 * jobs:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        for future in in_order((pool.submit(work, item) for item in items), lambda: 2 * jobs):
+            yield future.result()
+
+
+def in_order(started: Iterable[_Item], ahead: Callable[[], int]) -> Iterator[_Item]:
+    """Each item, once so many later ones have been started."""
+    waiting: deque[_Item] = deque()
+    for item in started:
+        waiting.append(item)
+        while len(waiting) > ahead():
+            yield waiting.popleft()
+    while waiting:
+        yield waiting.popleft()

@@ -23,12 +23,12 @@ from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.lattice.posteriors import forward_backward
 from lattice_ie.lattice.reshape import with_spans
 from lattice_ie.pipeline.deciding import Deciding, Pending
-from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, run_stage
+from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader
 from lattice_ie.pipeline.extraction import matchers
 from lattice_ie.pipeline.extractor import GRAMMAR_THRESHOLD, Extractor
 from lattice_ie.pipeline.language_models import open_model
 from lattice_ie.pipeline.model_choice import Models, chosen_model
-from lattice_ie.pipeline.recordings import after_whole_recordings
+from lattice_ie.pipeline.spreading.running import Running, recordings_of
 from lattice_ie.text.entity_keys import entity_key
 from lattice_ie.text.keys import match_key, split_words
 from lattice_ie.vocabulary.lexicon import read_lexicon
@@ -83,30 +83,30 @@ def explain(
     extractor = Extractor(*matchers(reader, grammar, None, language), threshold, prune=prune)
     models = Models(chosen, model is None and language is None, reader, extractor, tagger)
     tracer = _Tracer(name, models, recording, read_options.get("lexicon"))
-    return tracer.explanations(run_stage(tracer.stage, reader, jobs, on_failure, on_progress, aligns=False))
+    return tracer.explanations(
+        recordings_of(tracer.stage, reader, Running(jobs, None, on_failure, on_progress))
+    )
 
 
 class _Tracer:
     def __init__(self, name: str, models: Models, recording: str | None, lexicon: PathLike | None) -> None:
         self._name, self._models, self._recording, self._lexicon = name, models, recording, lexicon
-        self._done: list[Explanation] = []
 
     def stage(self, batch: LatticeBatch) -> list[_Traced | InputError | None]:
-        wanted = [
-            at
-            for at, each in enumerate(batch.headers)
-            if self._recording in (None, each.recording or each.id)
-        ]
-        parts = (part for at in wanted for part in self._models.parts(with_spans(batch.only(at))))
-        return [*(part if isinstance(part, InputError) else self._traced(*part) for part in parts), None]
+        """None for a lattice of another recording."""
+        traced: list[_Traced | InputError | None] = [None] * len(batch)
+        for at, header in enumerate(batch.headers):
+            if self._recording in (None, header.recording or header.id):
+                (part,) = self._models.parts(with_spans(batch.only(at)))
+                traced[at] = part if isinstance(part, InputError) else self._traced(*part)
+        return traced
 
-    def explanations(self, traced: Iterator[_Traced | None]) -> Iterator[Explanation]:
+    def explanations(self, recordings: Iterator[list[_Traced | None]]) -> Iterator[Explanation]:
         is_empty = True
-        for _ in after_whole_recordings(
-            traced, lambda each: self._models.recording_of(each.pending), self._finish
-        ):
-            yield from self._done
-            self._done, is_empty = [], False
+        for recording in recordings:
+            if traced := [each for each in recording if each]:
+                is_empty = False
+                yield self._explanation(traced)
         if is_empty and self._recording is not None:
             raise LatticeIEError(
                 f"The inputs have no recording {self._recording!r}. Recordings are named by --data."
@@ -135,16 +135,15 @@ class _Tracer:
                 traced.at(each.start, each.end, place)
         return traced
 
-    def _finish(self, recordings: list[list[_Traced]]) -> None:
-        for recording in recordings:
-            deciding, header = self._models.for_recording(recording[0].pending), recording[0].pending.header
-            evidence, first_row = deciding.decide([[each.pending for each in recording]]), 0
-            for each in recording:
-                _judge(each, deciding, evidence, first_row)
-                first_row += len(each.pending.proposals.candidates)
-            found = [place for each in recording for *_, place in each.found]
-            verdict, reason = summary_of(found) if found else self._why_absent(deciding, header)
-            self._done.append(Explanation(self._name, header.recording or header.id, verdict, reason, found))
+    def _explanation(self, recording: list[_Traced]) -> Explanation:
+        deciding, header = self._models.for_recording(recording[0].pending), recording[0].pending.header
+        evidence, first_row = deciding.decide([[each.pending for each in recording]]), 0
+        for each in recording:
+            _judge(each, deciding, evidence, first_row)
+            first_row += len(each.pending.proposals.candidates)
+        found = [place for each in recording for *_, place in each.found]
+        verdict, reason = summary_of(found) if found else self._why_absent(deciding, header)
+        return Explanation(self._name, header.recording or header.id, verdict, reason, found)
 
     def _why_absent(self, deciding: Deciding, header: Header) -> tuple[Verdict, str]:
         source, knows = self._vocabulary(deciding, header)

@@ -1,6 +1,6 @@
 """The main job: lattices in, entities and topics out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lattice_ie.errors import GrammarError, LatticeIEError
@@ -11,8 +11,22 @@ from lattice_ie.grammar.compiled import NO_TYPE, Grammar
 from lattice_ie.grammar.coverage import report_unmatchable
 from lattice_ie.grammar.matcher import Matcher
 from lattice_ie.grammar.sources import GrammarSource, load_grammar
-from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, run_stage
+from lattice_ie.lattice.batch import LatticeBatch
+from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader
 from lattice_ie.pipeline.extractor import Extraction, Extractor
+from lattice_ie.pipeline.spreading.running import Job, Running, results_of
+
+_OWN_OPTIONS = (
+    "grammar",
+    "topic_grammar",
+    "model",
+    "tagger",
+    "language",
+    "threshold",
+    "all_candidates",
+    "supports",
+    "prune",
+)
 
 
 def extract(
@@ -28,6 +42,8 @@ def extract(
     supports: int = 0,
     prune: float = 0.0,
     jobs: int = 1,
+    scheduler: str | None = None,
+    resume: PathLike | None = None,
     on_failure: OnFailure | None = None,
     on_progress: OnProgress | None = None,
     **read_options: Any,
@@ -38,26 +54,51 @@ def extract(
     `grammar` replaces the built-in model of `language`, unless `model` is given too; then it adds to it.
     `tagger` names a Hugging Face model. A file or utterance that gives no result is raised as an
     `InputError`, or handed to `on_failure` so that the rest goes on. `on_progress` gets the bytes read and
-    their total.
+    their total. `scheduler` is a Dask address, and `resume` a file that keeps what a long job has finished.
     """
-    if grammar is not None and model is None:
-        if tagger is not None:
+    models = {"grammar": grammar, "topic_grammar": topic_grammar, "model": model, "tagger": tagger}
+    listing = {"threshold": threshold, "all_candidates": all_candidates, "supports": supports, "prune": prune}
+    job = _ExtractJob(inputs, models | listing | {"language": language} | read_options)
+    return results_of(job, Running(jobs, scheduler, on_failure, on_progress), Extraction, resume)
+
+
+class _ExtractJob(Job[Extraction]):
+    def __init__(self, inputs: Inputs, options: dict[str, Any]) -> None:
+        super().__init__(inputs, options)
+        reading = dict(options)
+        grammar, topic_grammar, model, tagger, language, *listing = map(reading.pop, _OWN_OPTIONS)
+        self.needs_recordings, self.can_be_copied = grammar is None or model is not None, tagger is None
+        if self.needs_recordings:
+            from lattice_ie.pipeline.model_choice import Models, chosen_model
+
+            chosen = chosen_model(model, language)
+            self.reader = open_reader(inputs, reading, language=chosen.settings.language, has_model=True)
+        elif tagger is None:
+            self.reader = open_reader(inputs, reading, language=language or "en")
+        else:
             raise LatticeIEError("--tagger gives evidence to a model. With --grammar, pass --model too.")
-        reader = open_reader(inputs, read_options, language=language or "en")
-        extractor = Extractor(
-            *matchers(reader, grammar, topic_grammar, language), threshold, all_candidates, supports, prune
-        )
-        return run_stage(extractor, reader, jobs, on_failure, on_progress)
+        both = matchers(self.reader, grammar, topic_grammar, language)
+        self.options |= compiled_grammars(*both)
+        self._extractor = Extractor(*both, *listing)
+        if self.needs_recordings:
+            self._models = Models(
+                chosen, model is None and language is None, self.reader, self._extractor, tagger
+            )
 
-    from lattice_ie.pipeline.model_choice import Models, chosen_model
+    def stage(self, batch: LatticeBatch) -> Sequence[Any]:
+        return self._models.stage(batch) if self.needs_recordings else self._extractor(batch.aligned())
 
-    chosen = chosen_model(model, language)
-    reader = open_reader(inputs, read_options, language=chosen.settings.language, has_model=True)
-    extractor = Extractor(
-        *matchers(reader, grammar, topic_grammar, language), threshold, all_candidates, supports, prune
-    )
-    models = Models(chosen, model is None and language is None, reader, extractor, tagger)
-    return models.extractions(jobs, on_failure, on_progress)
+    def finish(self, recordings: list[list[Any]]) -> Iterator[list[Extraction]]:
+        self._models.finish(recordings)
+        return ([each.extraction] for recording in recordings for each in recording)
+
+
+def compiled_grammars(entities: Matcher | None, topics: Matcher | None) -> dict[str, Grammar | None]:
+    """As options, so that no worker compiles them again."""
+    return {
+        "grammar": entities.grammar if entities else None,
+        "topic_grammar": topics.grammar if topics else None,
+    }
 
 
 def matchers(

@@ -5,10 +5,12 @@ from typing import Any
 
 import msgspec
 
+from lattice_ie.files import PathLike
 from lattice_ie.formats.options import AUTOMATA
 from lattice_ie.lattice.batch import Header, LatticeBatch, Timing
 from lattice_ie.lattice.posteriors import best_texts, forward_backward
-from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, run_stage
+from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader
+from lattice_ie.pipeline.spreading.running import Job, Running, results_of
 
 
 class LatticeInfo(msgspec.Struct, gc=False):
@@ -31,12 +33,26 @@ def lattice_info(
     inputs: Inputs,
     *,
     jobs: int = 1,
+    scheduler: str | None = None,
+    resume: PathLike | None = None,
     on_failure: OnFailure | None = None,
     on_progress: OnProgress | None = None,
     **read_options: Any,
 ) -> Iterator[LatticeInfo]:
     """Yield a description of each lattice, in input order. The arguments are those of `extract`."""
-    return run_stage(_describe, open_reader(inputs, read_options, AUTOMATA), jobs, on_failure, on_progress)
+    running = Running(jobs, scheduler, on_failure, on_progress)
+    return results_of(_InfoJob(inputs, read_options), running, LatticeInfo, resume)
+
+
+class _InfoJob(Job[LatticeInfo]):
+    needs_recordings = False
+
+    def __init__(self, inputs: Inputs, options: dict[str, Any]) -> None:
+        super().__init__(inputs, options)
+        self.reader = open_reader(inputs, options, AUTOMATA)
+
+    def stage(self, batch: LatticeBatch) -> list[LatticeInfo]:
+        return _describe(batch.aligned())
 
 
 def scales_of(header: Header) -> tuple[float | None, float | None]:

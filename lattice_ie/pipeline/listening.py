@@ -18,10 +18,9 @@ from lattice_ie.index.timed_words import timed_words
 from lattice_ie.jit import Longs
 from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.pipeline.deciding import Pending, Viewer
-from lattice_ie.pipeline.execution import OnFailure, OnProgress, report, run_stage
 from lattice_ie.pipeline.extractor import Extractor
 from lattice_ie.pipeline.model_choice import Models
-from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
+from lattice_ie.pipeline.spreading.running import Running, recordings_of
 from lattice_ie.text.spoken import language_code
 from lattice_ie.topics.gathering import Counting, add_topics
 from lattice_ie.topics.passages import cut_passages
@@ -58,8 +57,6 @@ class _Utterance:
     parts: list[Part]
     cuts: Longs
     pending: Pending | None = None
-    recording: Recording | None = None
-    """The first utterance of each carries it."""
 
     def add(self, entities: Sequence[Placed]) -> None:
         for each in entities:
@@ -90,19 +87,22 @@ class Listener:
         self._by_language: dict[str, tuple[Counting, Viewer]] = {}
         self._lock = threading.Lock()
 
-    def recordings(
-        self, jobs: int, on_failure: OnFailure | None, on_progress: OnProgress | None
-    ) -> Iterator[Recording]:
+    def recordings(self, running: Running) -> Iterator[Recording]:
         """In the order of their first utterances."""
-        context = self._reader.context
-        found = run_stage(self._stage, self._reader, jobs, on_failure, on_progress, aligns=False)
-        whole = after_whole_recordings(found, lambda each: recording_of(each.header, context), self._finish)
-        return _once_each(whole, on_failure, self._for_index)
+        return (
+            self.finish([each])[0] for each in recordings_of(self.stage, self._reader, running, self.refusal)
+        )
 
-    def _stage(self, batch: LatticeBatch) -> list[_Utterance | InputError | None]:
+    def refusal(self, header: Header) -> InputError | None:
+        """Of a recording that comes a second time."""
+        if self._for_index and header.recording:
+            return None
+        return header.failure(_TOO_LATE.format(header.recording or header.id))
+
+    def stage(self, batch: LatticeBatch) -> list[_Utterance | InputError]:
         utterances: list[_Utterance] = []
         for language, lattices in batch.split_by(self._language_of):
-            counting, viewer = self._of(language)
+            counting, viewer = self.of_language(language)
             deciding = self._models.of_language(language) if self._models else None
             views = deciding.views(lattices) if deciding else viewer(lattices, None, self._extractor.prune)
             for looked in views:
@@ -116,7 +116,7 @@ class Listener:
                     ):
                         each.add(found)
                 utterances += own
-        return [*map(self._placeable, utterances), None]
+        return list(map(self._placeable, utterances))
 
     def _counted(self, looked: Views, counting: Counting) -> list[_Utterance]:
         """Words and times are those that `extract` gives.
@@ -139,21 +139,18 @@ class Listener:
         is_lost = self._boundaries.times(utterance.header) and utterance.parts[0].passage.middle is None
         return utterance.header.failure(_NO_TIMES) if is_lost else utterance
 
-    def _finish(self, recordings: list[list[_Utterance]]) -> None:
+    def finish(self, recordings: list[list[_Utterance]]) -> list[Recording]:
         waiting = [[each.pending for each in recording if each.pending] for recording in recordings]
         if self._models:
             self._models.finish(list(filter(None, waiting)))
         for each in chain(*recordings):
             each.add(each.pending.decided if each.pending else ())
-        for recording in recordings:
-            first, parts = recording[0], [part for each in recording for part in each.parts]
-            first.recording = Recording(first.header.recording or first.header.id, parts, first.terms)
-            first.recording.utterances = [(each.header, each.parts) for each in recording]
+        return list(map(_recording, recordings))
 
     def _language_of(self, header: Header) -> str:
         return language_code(self._language or header.language or self._default_language)
 
-    def _of(self, language: str) -> tuple[Counting, Viewer]:
+    def of_language(self, language: str) -> tuple[Counting, Viewer]:
         with self._lock:
             if language not in self._by_language:
                 self._by_language[language] = (
@@ -163,13 +160,8 @@ class Listener:
             return self._by_language[language]
 
 
-def _once_each(
-    utterances: Iterator[_Utterance], on_failure: OnFailure | None, takes_parts: bool
-) -> Iterator[Recording]:
-    seen = set[str]()
-    for each in utterances:
-        if each.recording and each.recording.name in seen and not (takes_parts and each.header.recording):
-            report(each.header.failure(_TOO_LATE.format(each.recording.name)), on_failure)
-        elif each.recording:
-            seen.add(each.recording.name)
-            yield each.recording
+def _recording(utterances: list[_Utterance]) -> Recording:
+    first, parts = utterances[0], [part for each in utterances for part in each.parts]
+    recording = Recording(first.header.recording or first.header.id, parts, first.terms)
+    recording.utterances = [(each.header, each.parts) for each in utterances]
+    return recording

@@ -12,9 +12,7 @@ from lattice_ie.files import PathLike
 from lattice_ie.formats.reader import Reader
 from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.pipeline.deciding import Deciding, Pending
-from lattice_ie.pipeline.execution import OnFailure, OnProgress, run_stage
-from lattice_ie.pipeline.extractor import Extraction, Extractor
-from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
+from lattice_ie.pipeline.extractor import Extractor
 from lattice_ie.pipeline.refining import Recovery
 from lattice_ie.text.spoken import check_language, language_code
 
@@ -52,27 +50,18 @@ class Models:
     def of_language(self, language: str) -> Deciding | None:
         return self._of(language) if language in self._by_language or has_built_in(language) else None
 
-    def recording_of(self, pending: Pending) -> tuple[str, int | None]:
-        return recording_of(pending.header, self._reader.context)
-
     def for_recording(self, pending: Pending) -> Deciding:
         return self._of(self._language_of(pending.header))
 
-    def extractions(
-        self, jobs: int, on_failure: OnFailure | None, on_progress: OnProgress | None
-    ) -> Iterator[Extraction]:
-        found = run_stage(self._stage, self._reader, jobs, on_failure, on_progress, aligns=False)
-        return (each.extraction for each in after_whole_recordings(found, self.recording_of, self.finish))
-
-    def _stage(self, batch: LatticeBatch) -> list[Pending | InputError | None]:
-        results: list[Pending | InputError | None] = []
+    def stage(self, batch: LatticeBatch) -> list[Pending | InputError]:
+        results: list[Pending | InputError] = []
         for part in self.parts(batch):
             if isinstance(part, InputError):
                 results.append(part)
             else:
                 deciding, lattices = part
                 results += chain(*map(deciding.pending, deciding.views(lattices)))
-        return [*results, None]
+        return results
 
     def finish(self, recordings: list[list[Pending]]) -> None:
         by_model: dict[Deciding, list[list[Pending]]] = defaultdict(list)
@@ -80,8 +69,6 @@ class Models:
             by_model[self.for_recording(recording[0])].append(recording)
         for deciding, own in by_model.items():
             deciding.decide(own)
-        for each in chain(*recordings):  # A line may wait for an earlier recording, but these need not.
-            del each.proposals, each.matches
 
     def _language_of(self, header: Header) -> str:
         return language_code(header.language) if self._is_default and header.language else self._language

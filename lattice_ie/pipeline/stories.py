@@ -1,29 +1,31 @@
 """`stories`: recordings in, stories out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lattice_ie.entities import model as entity_models
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike, as_paths
-from lattice_ie.formats.context import Context
 from lattice_ie.grammar.matcher import Matcher
 from lattice_ie.grammar.sources import GrammarSource
+from lattice_ie.lattice.batch import LatticeBatch
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader
-from lattice_ie.pipeline.extraction import matchers
+from lattice_ie.pipeline.extraction import compiled_grammars, matchers
 from lattice_ie.pipeline.extractor import GRAMMAR_THRESHOLD, Extractor
 from lattice_ie.pipeline.listening import Boundaries, Listener
 from lattice_ie.pipeline.model_choice import Models, chosen_model
+from lattice_ie.pipeline.spreading.running import Job, Result, Running, at_first_items, results_of
 from lattice_ie.pipeline.story_telling import Story, Teller, tell
 from lattice_ie.topics import model as topic_models
 from lattice_ie.topics.gathering import Counting, TopicGrammar
 from lattice_ie.topics.leaning import leanings
-from lattice_ie.topics.recording import Recording
 from lattice_ie.topics.terms import Terms
 from lattice_ie.topics.thesaurus import Indexer, load_thesaurus
 from lattice_ie.topics.thesaurus.tree import DEEPEST_LEVEL, THRESHOLD
+
+_Told = TypeVar("_Told")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,8 @@ def stories(
     inputs: Inputs,
     *,
     jobs: int = 1,
+    scheduler: str | None = None,
+    resume: PathLike | None = None,
     on_failure: OnFailure | None = None,
     on_progress: OnProgress | None = None,
     **options: Any,
@@ -77,12 +81,14 @@ def stories(
     """Yield the stories of each recording, in order.
 
     `options` are the fields of `StoryOptions`, `ReadOptions` and `RefineOptions`.
+    The rest are as for `extract`.
     """
-    job = StoryJob(inputs, options)
-    return tell(job.recordings(jobs, on_failure, on_progress), job.tellers.__getitem__)
+    job = _StoryJob(inputs, options)
+    told = results_of(job, Running(jobs, scheduler, on_failure, on_progress), Story, resume)
+    return job.checked(told, lambda story: story.recording)
 
 
-class StoryJob:
+class TellingJob(Job[Result]):
     """The models and the reader for one call.
 
     `for_index` keeps timed words, and takes recordings in parts.
@@ -96,6 +102,7 @@ class StoryJob:
         default_language: str | None = None,
         for_index: bool = False,
     ) -> None:
+        super().__init__(inputs, options)
         names = {field.name for field in fields(StoryOptions)}
         self._options = asked = StoryOptions(
             **{name: value for name, value in options.items() if name in names}
@@ -122,8 +129,10 @@ class StoryJob:
             entity_matcher, None, asked.threshold, asked.all_candidates, asked.supports, asked.prune
         )
         models = Models(chosen, False, reader, extractor, asked.tagger) if chosen else None
-        self.context, self._thesauri = reader.context, as_paths(asked.thesaurus)
-        self._listener = Listener(
+        self.reader, self.context, self._thesauri = reader, reader.context, as_paths(asked.thesaurus)
+        self.options |= compiled_grammars(entity_matcher, self._topic_matcher) | {"thesaurus": self._thesauri}
+        self.language, self.can_be_copied = usual, asked.tagger is None
+        self.listener = Listener(
             reader,
             self._counting,
             language,
@@ -133,13 +142,27 @@ class StoryJob:
             default_language=usual,
             for_index=for_index,
         )
+        self.refusal = self.listener.refusal
 
-    def recordings(
-        self, jobs: int, on_failure: OnFailure | None, on_progress: OnProgress | None
-    ) -> Iterator[Recording]:
-        return _checked(
-            self._listener.recordings(jobs, on_failure, on_progress), self.boundaries, self.context
-        )
+    def stage(self, batch: LatticeBatch) -> Sequence[Any]:
+        return self.listener.stage(batch)
+
+    def checked(self, results: Iterable[_Told], recording_of: Callable[[_Told], str]) -> Iterator[_Told]:
+        """With warnings if the boundaries and the inputs are of different recordings."""
+        boundaries, context = self.boundaries, self.context
+        has_warned, unheard = False, dict.fromkeys(boundaries.spans)
+        for result in results:
+            name = recording_of(result)
+            if boundaries.path and name not in boundaries.spans and not has_warned:
+                has_warned = True
+                hint = " If these are utterances of its recordings, give --data." * (context.data is None)
+                lack = f"says nothing of some recordings, such as {name}, so they are searched."
+                context.warn_once(str(boundaries.path), lack + hint)
+            unheard.pop(name, None)
+            yield result
+        if lacking := [name for name in unheard if not self.reader.shard or self.reader.shard.has(name)]:
+            lack = f"has {len(lacking)} recordings that the inputs lack, such as {lacking[0]}."
+            context.warn_once(str(boundaries.path), lack)
 
     def _counting(self, code: str) -> Counting:
         """A topic grammar replaces the built-in topics, as a grammar replaces the built-in entities."""
@@ -175,6 +198,11 @@ class StoryJob:
         )
 
 
+class _StoryJob(TellingJob[Story]):
+    def finish(self, recordings: list[list[Any]]) -> Iterator[list[Story]]:
+        return at_first_items(recordings, tell(self.listener.finish(recordings), self.tellers.__getitem__))
+
+
 def _sorted_out(
     model: PathLike | None, entity_model: PathLike | None
 ) -> tuple[PathLike | None, PathLike | None]:
@@ -186,20 +214,3 @@ def _sorted_out(
     if not has_entities or entity_model is not None:
         return model, entity_model
     return model if (path / topic_models.MODEL_FILE).is_file() else None, model
-
-
-def _checked(
-    recordings: Iterator[Recording], boundaries: Boundaries, context: Context
-) -> Iterator[Recording]:
-    has_warned, unheard = False, dict.fromkeys(boundaries.spans)
-    for recording in recordings:
-        if boundaries.path and recording.name not in boundaries.spans and not has_warned:
-            has_warned = True
-            hint = " If these are utterances of its recordings, give --data." * (context.data is None)
-            lack = f"says nothing of some recordings, such as {recording.name}, so they are searched."
-            context.warn_once(str(boundaries.path), lack + hint)
-        unheard.pop(recording.name, None)
-        yield recording
-    if unheard:
-        lack = f"has {len(unheard)} recordings that the inputs lack, such as {next(iter(unheard))}."
-        context.warn_once(str(boundaries.path), lack)

@@ -1,14 +1,13 @@
 """From whole recordings to their stories, each with its topics, descriptors, key terms and entities."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 import msgspec
 import numpy as np
 
 from lattice_ie.entities.candidates import Entity
-from lattice_ie.errors import InputError
 from lattice_ie.pipeline.listening import Boundaries
 from lattice_ie.topics.key_terms import key_terms
 from lattice_ie.topics.labelling import StoryTopic, modelled_topics, with_matched
@@ -115,21 +114,14 @@ class Teller:
         )
 
 
-def tell(recordings: Iterable[Recording], teller_of: Callable[[Terms], Teller]) -> Iterator[Story]:
-    """Stories are labelled many at a time, which for short recordings is several times faster."""
+def tell(recordings: list[Recording], teller_of: Callable[[Terms], Teller]) -> list[list[Story]]:
+    """Each one's stories.
 
-    def labelled(told: list[Told]) -> Iterator[Story]:
-        for terms, run in groupby(told, lambda each: each[0].terms):
-            yield from teller_of(terms).stories(list(run), terms)
-
-    waiting: list[Told] = []
-    try:
-        for recording in recordings:
-            waiting += teller_of(recording.terms).cut(recording)
-            while len(waiting) >= _STORIES_AT_ONCE:
-                yield from labelled(waiting[:_STORIES_AT_ONCE])
-                del waiting[:_STORIES_AT_ONCE]
-    except InputError:  # What came before a failure is still the caller's.
-        yield from labelled(waiting)
-        raise
-    yield from labelled(waiting)
+    They are labelled many at a time, which for short recordings is several times faster.
+    """
+    cuts, stories = [teller_of(each.terms).cut(each) for each in recordings], list[Story]()
+    for terms, run in groupby(chain(*cuts), lambda each: each[0].terms):
+        while told := list(islice(run, _STORIES_AT_ONCE)):
+            stories += teller_of(terms).stories(told, terms)
+    waiting = iter(stories)
+    return [list(islice(waiting, len(each))) for each in cuts]

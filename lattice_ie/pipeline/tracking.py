@@ -16,6 +16,7 @@ from lattice_ie.formats.tracked_topics import TrackedTopic, read_tracked_topics
 from lattice_ie.lattice.vocabulary import Vocabulary
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader
 from lattice_ie.pipeline.listening import Boundaries, Listener
+from lattice_ie.pipeline.spreading.running import Running
 from lattice_ie.text.terms import acronyms_in, built_in_rules
 from lattice_ie.topics.gathering import Counting
 from lattice_ie.topics.recording import Recording, Stretch
@@ -90,7 +91,9 @@ def track(
         if not trackers:
             raise LatticeIEError("Nothing could be read, so nothing was tracked.")
 
-    return trials(Listener(reader, counting, language, stories).recordings(jobs, on_failure, on_progress))
+    return trials(
+        Listener(reader, counting, language, stories).recordings(Running(jobs, None, on_failure, on_progress))
+    )
 
 
 class _Judge(NamedTuple):

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import lattice_ie
-from lattice_ie.pipeline.recordings import after_whole_recordings
 from tests.helpers.lattices import kaldi_text, random_lattice, sausage, sentence
 from tests.helpers.models import ctm, named
 
@@ -90,18 +89,6 @@ def test_the_sample_gives_the_same_entities_with_all_and_with_jobs():
     assert plain == threaded and accepted(plain) == accepted(listed)
     assert ("gsp", "New Delhi") in [pair for each in plain for pair in named(each)]
     assert all(one.end <= other.start for each in plain for one, other in pairwise(each.entities))
-
-
-def test_a_recording_is_given_out_before_the_next_is_read():
-    read = []
-
-    def items():
-        for item in ["a1", "a2", None, "b1", None, "b2", None]:
-            read.append(item)
-            yield item
-
-    released = after_whole_recordings(items(), lambda item: (item[0], 2), lambda _: None)
-    assert (next(released), next(released), read) == ("a1", "a2", ["a1", "a2", None])
 
 
 @pytest.fixture

@@ -13,13 +13,13 @@ from lattice_ie.formats.data_files import read_data
 from lattice_ie.formats.writing.labels import token
 from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.pipeline.catalogue import audio_files, wav_scp_entries
-from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, report, run_stage
+from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, report
 from lattice_ie.pipeline.harvesting.checking import Checker
 from lattice_ie.pipeline.harvesting.harvester import Harvester
 from lattice_ie.pipeline.harvesting.heard import Heard, heard_in
 from lattice_ie.pipeline.harvesting.stretches import Limits
 from lattice_ie.pipeline.harvesting.training_set import MAIN_FILES, write_kaldi, write_lhotse
-from lattice_ie.pipeline.recordings import after_whole_recordings, recording_of
+from lattice_ie.pipeline.spreading.running import Running, recordings_of
 from lattice_ie.vocabulary.output_folder import RECORD, is_as_written, replacing_folder
 
 _MIN_CONFIDENCE, _MIN_CONFIDENCE_WITH_CAPTIONS = 0.95, 0.0
@@ -80,28 +80,21 @@ def harvest(
         lacks_confidences = batch.arcs.confidence is None and checker is None and limits.min_confidence > 0
         return [_fault(each.header, lacks_confidences) or each for each in heard_in(batch)]
 
-    def place(heard: Heard) -> tuple[str, int | None]:
-        return recording_of(heard.header, reader.context)
-
     with replacing_folder(folder, (), "harvest") as scratch:
         harvester = Harvester(limits, checker, sounds, speakers, to, scratch, folder)
-
-        def finish(recordings: list[list[Heard]]) -> None:
-            for utterances in recordings:
-                recording = place(utterances[0])[0]
-                if (decoded := reader.context.sound_files.get(recording)) and decoded.is_file():
-                    sounds.setdefault(token(recording), decoded)
-                try:
-                    harvester.add(recording, sorted(utterances, key=_start))
-                except InputError as failure:
-                    report(failure, on_failure)
-
-        results = run_stage(stage, reader, jobs, on_failure, on_progress, aligns=False)
-        for heard in after_whole_recordings((x for each in results for x in (each, None)), place, finish):
-            totals.utterances += 1
-            totals.seconds += (heard.header.span[1] or 0.0) - _start(heard)
-            totals.words += len(heard.words)
-            n_approximate += heard.header.timing == "approximate"
+        for utterances in recordings_of(stage, reader, Running(jobs, None, on_failure, on_progress)):
+            recording = utterances[0].header.recording or utterances[0].header.id
+            if (decoded := reader.context.sound_files.get(recording)) and decoded.is_file():
+                sounds.setdefault(token(recording), decoded)
+            try:
+                harvester.add(recording, sorted(utterances, key=_start))
+            except InputError as failure:
+                report(failure, on_failure)
+            for heard in utterances:
+                totals.utterances += 1
+                totals.seconds += (heard.header.span[1] or 0.0) - _start(heard)
+                totals.words += len(heard.words)
+                n_approximate += heard.header.timing == "approximate"
         if n_approximate:
             _LOG.warning(
                 "%d utterances have approximate word times: each is kept whole or not.", n_approximate

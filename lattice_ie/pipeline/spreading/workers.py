@@ -1,0 +1,135 @@
+"""Where tasks run: in this process, in copies of it, or on a Dask cluster.
+
+Answers come in the tasks' order.
+"""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from functools import partial
+from itertools import chain, islice
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from lattice_ie.errors import LatticeIEError
+from lattice_ie.pipeline.execution import in_order
+
+_LOG = logging.getLogger("lattice_ie")
+_Note = TypeVar("_Note")
+_Answer = TypeVar("_Answer")
+Warnings = list[tuple[str, tuple[Any, ...]]]
+"""Each as a message and its arguments."""
+
+
+class Task(NamedTuple, Generic[_Note]):
+    note: _Note
+    """It stays here, and comes back with the answer."""
+    arguments: Callable[[bool], tuple[Any, ...]] | None
+    """For the work, given whether they must travel. None if the task needs no work."""
+
+
+class Relay:
+    """Each worker has its own copy of a warning that is given once a run."""
+
+    def __init__(self) -> None:
+        self._given: set[str] = set()
+
+    def __call__(self, warnings: Warnings) -> None:
+        for message, arguments in warnings:
+            if (gist := str(arguments[-1] if arguments else message)) not in self._given:
+                self._given.add(gist)
+                _LOG.warning(message, *arguments)
+
+
+def can_fork() -> bool:
+    """A copy has the models and needs no start-up, but would lack the other threads and keep their locks."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def on_processes(
+    work: Callable[..., _Answer], tasks: Iterable[Task[_Note]], jobs: int
+) -> Iterator[tuple[_Note, _Answer | None]]:
+    """The first task runs here, so that the copies have all that it loads.
+
+    `work` takes a number of threads.
+    """
+    tasks = iter(tasks)
+    for task in tasks:
+        yield here(partial(work, threads=jobs), task)
+        if task.arguments:
+            break
+    ahead = list(islice(tasks, jobs * can_fork()))
+    if len(ahead) < 2 or not can_fork():
+        yield from (here(partial(work, threads=jobs), task) for task in chain(ahead, tasks))
+        return
+    import multiprocessing
+
+    count, waiting = len(ahead), chain(_drained(ahead), tasks)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _become_worker, (work,))
+    try:
+        yield from elsewhere(partial(pool.submit, _work_as_copy), waiting, lambda: count)
+    except BrokenExecutor:
+        raise LatticeIEError("A worker process died, perhaps for want of memory. Try fewer --jobs.") from None
+    finally:
+        pool.shutdown(wait=sys.exception() is None, cancel_futures=True)
+
+
+def elsewhere(
+    submit: Callable[..., Any], tasks: Iterable[Task[_Note]], width: Callable[[], int]
+) -> Iterator[tuple[_Note, Any]]:
+    """`submit` gives a future of what `answer_of` returns."""
+    relay = Relay()
+    submitted = ((note, arguments and submit(*arguments(True))) for note, arguments in tasks)
+    for note, future in in_order(submitted, lambda: 2 * width()):
+        answer, warnings = future.result() if future else (None, [])
+        relay(warnings)
+        yield note, answer
+
+
+def answer_of(work: Callable[..., _Answer], *arguments: Any) -> tuple[_Answer, Warnings]:
+    """In a worker, whose warnings would otherwise reach nobody."""
+    warnings: Warnings = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        warnings.append((record.msg, tuple(record.args or ())))
+        return False
+
+    _LOG.addFilter(keep)
+    try:
+        return work(*arguments), warnings
+    finally:
+        _LOG.removeFilter(keep)
+
+
+def here(work: Callable[..., _Answer], task: Task[_Note]) -> tuple[_Note, _Answer | None]:
+    return task.note, work(*task.arguments(False)) if task.arguments else None
+
+
+def _drained(tasks: list[Task[_Note]]) -> Iterator[Task[_Note]]:
+    while tasks:
+        yield tasks.pop(0)
+
+
+_work_of_copy: Callable[..., Any]
+
+
+def _become_worker(work: Callable[..., Any]) -> None:
+    import multiprocessing
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    global _work_of_copy
+    _work_of_copy = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _work_as_copy(*arguments: Any) -> tuple[Any, Warnings]:
+    return answer_of(_work_of_copy, *arguments)

@@ -1,0 +1,104 @@
+"""Cores, shards and the order of a recording's parts change no result."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import msgspec
+import pytest
+
+import lattice_ie
+from lattice_ie.pipeline.spreading import chunks
+
+SAMPLE = Path(__file__).parents[2] / "sample"
+
+
+def stored(index):
+    with lattice_ie.Index(index) as opened:
+        return sorted(msgspec.json.encode(opened.story(number)) for number in opened.numbers())
+
+
+@pytest.mark.parametrize("command", ["extract", "stories"])
+def test_processes_write_what_one_core_does(command, alone, news, run):
+    done = run(command, *news, "--jobs", 3)
+    assert done.stdout == alone[command]
+    assert f"utterances: {len(alone['extract'].splitlines())} done, 0 empty, 0 failed" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["extract", "stories"])
+def test_shards_part_the_recordings(command, alone, cli, news):
+    shares = [cli(command, *news, "--shard", f"{job}/2").out.splitlines() for job in (1, 2)]
+    first, second = ({json.loads(line)["recording"] for line in share} for share in shares)
+    assert first and second and not first & second
+    assert sorted(shares[0] + shares[1]) == sorted(alone[command].splitlines())
+
+
+def test_the_shards_indexes_merge_into_the_whole_one(cli, news, run, tmp_path):
+    run("index", "add", tmp_path / "whole", *news, "--jobs", 2)
+    for job in (1, 2):
+        assert cli("index", "add", tmp_path / f"{job}", *news, "--shard", f"{job}/2", "--jobs", 1).status == 0
+    assert cli("index", "merge", tmp_path / "merged", tmp_path / "1", tmp_path / "2").status == 0
+    assert stored(tmp_path / "merged") == stored(tmp_path / "whole")
+    assert (
+        cli("search", tmp_path / "merged", "trade").out
+        == cli("search", tmp_path / "whole", "trade").out
+        != ""
+    )
+
+
+def test_a_shard_with_no_recording_succeeds(cli, tmp_path):
+    reading = [SAMPLE / "lattices", "--data", SAMPLE]
+    sizes = []
+    for job in (1, 2):
+        assert cli("extract", *reading, "--shard", f"{job}/2", "-o", tmp_path / "out").status == 0
+        sizes.append(len((tmp_path / "out").read_text().splitlines()))
+        assert cli("index", "add", tmp_path / f"{job}", *reading, "--shard", f"{job}/2").status == 0
+    assert sorted(sizes) == [0, 6]
+    assert cli("index", "merge", tmp_path / "all", tmp_path / "1", tmp_path / "2").status == 0
+
+
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "JOB/2", "2"])
+def test_a_wrong_shard_is_refused(shard, cli):
+    run = cli("extract", SAMPLE / "lattices", "--shard", shard)
+    assert (run.status, "--shard takes JOB/N" in run.err) == (2, True)
+
+
+def test_scattered_recordings_wait_on_disk_and_keep_the_input_s_order(alone, cli, monkeypatch, news, write):
+    lattices = re.split(r"(?m)^(?=VERSION)", Path(news[0]).read_text())[1:]
+    names = [re.search(r"UTTERANCE=(\S+)", each)[1] for each in lattices]
+    # As when Kaldi splits by speaker: each recording is in order, but has parts in every job's file.
+    order = sorted(range(len(names)), key=lambda at: (names[at].split("-")[1], random.Random(at).random()))
+    monkeypatch.setattr(chunks, "_MOST_HELD", 50_000)
+    run = cli("extract", write("mixed.slf", "".join(lattices[at] for at in order)), *news[1:])
+    expected = alone["extract"].splitlines()
+    assert run.out.splitlines() == [expected[at] for at in order]
+
+
+def test_an_utterance_that_never_comes_holds_nothing_up(monkeypatch, news, write):
+    lattices = re.split(r"(?m)^(?=VERSION)", Path(news[0]).read_text())
+    path = write("lacking.slf", "".join(each for each in lattices if "-002\n" not in each[:80]))
+    monkeypatch.setattr(chunks, "_MOST_HELD", 100_000)
+    progress = []
+    next(results := lattice_ie.extract(path, data=news[2], on_progress=lambda *both: progress.append(both)))
+    next(each for each in results if progress)
+    assert progress[0][0] < 0.7 * progress[0][1]
+
+
+def test_kaldi_s_frames_travel_with_their_lattices(monkeypatch, reference_data, write):
+    folder = reference_data / "formats" / "kaldi" / "wav2vec2"
+    data = write(
+        "data/segments", "".join(f"LJ001-{n:04} r{n % 3} {n * 10} -1\n" for n in range(1, 33))
+    ).parent
+    plain = list(lattice_ie.extract(folder, data=data))
+    monkeypatch.setattr(chunks, "_MOST_HELD", 1)
+    write("data/segments", (data / "segments").read_text() + "".join(f"x{n} r{n} 0 1\n" for n in range(3)))
+    monkeypatch.setattr("lattice_ie.formats.reader.Reader.is_repeatable", False)
+    assert list(lattice_ie.extract(folder, data=data)) == plain
+    assert {each.timing for each in plain} == {"exact"}
+
+
+def test_every_utterance_is_counted_once(run, write):
+    rows = "good\n0 1 paris 0,0,\n1\n\nsilent\n0 1 <eps> 0,0,\n1\n\nnone\n\nloop\n0 0 paris 0,0,\n0\n\n"
+    done = run("lattice", "info", write("lat.txt", rows), write("bad.lat", "?"), status=1)
+    assert done.stderr.endswith("utterances: 1 done, 2 empty, 1 failed; files or recordings: 1 failed\n")
