@@ -13,7 +13,7 @@ def news(reference_data, tmp_path_factory):
     """Seven shows as one archive. `--data` lists the other shows too."""
     folder, archive = reference_data / "topics" / "spoken-news", tmp_path_factory.mktemp("news") / "lat.slf"
     lattice_ie.rescore(
-        sorted((folder / "lattices").glob("show0[1-7]-*")), archive.with_name("all.slf"), lm="en"
+        sorted((folder / "lattices").glob("show*"))[:329], archive.with_name("all.slf"), lm="en"
     )
     lattice_ie.prune(archive.with_name("all.slf"), archive, beam=8)
     return [str(archive), "--data", str(folder)]

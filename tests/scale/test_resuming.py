@@ -9,15 +9,21 @@ import pytest
 import lattice_ie
 from lattice_ie.pipeline import extraction, index_adding, index_job
 from lattice_ie.pipeline.ear import Ear
-from lattice_ie.pipeline.spreading import journal
+from lattice_ie.pipeline.spreading import chunks, journal
 from tests.helpers.processes import wait_until
 
-EAGER = "from lattice_ie.pipeline.spreading import journal; journal._UNKEPT_SECONDS = 0; from lattice_ie.cli.main import run; run()"
+EAGER = """
+from lattice_ie.cli.main import run
+from lattice_ie.pipeline.spreading import chunks, journal
+journal._UNKEPT_SECONDS, chunks._CHUNK_ARCS = 0, 1
+run()
+"""
 
 
 @pytest.fixture(autouse=True)
 def keeps_everything(monkeypatch):
     monkeypatch.setattr(journal, "_UNKEPT_SECONDS", 0)
+    monkeypatch.setattr(chunks, "_CHUNK_ARCS", 1)
 
 
 @pytest.fixture
@@ -49,7 +55,7 @@ def is_alive(pid):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-def test_a_kill_leaves_no_output_and_no_worker_and_the_next_run_goes_on(alone, news, run, start, tmp_path):
+def test_a_kill_leaves_no_output_and_no_worker_and_the_next_run_goes_on(alone, news, start, tmp_path):
     out, kept = tmp_path / "out.jsonl", tmp_path / ".out.jsonl.resume"
     process = start(
         sys.executable, "-c", EAGER, "stories", *news, "--jobs", 2, "-o", out, stderr=subprocess.DEVNULL
@@ -61,7 +67,10 @@ def test_a_kill_leaves_no_output_and_no_worker_and_the_next_run_goes_on(alone, n
     assert not out.exists()
     with kept.open("ab") as file:
         file.write(b"half an entry, as a kill may leave it")
-    assert "going on from" in run("stories", *news, "--jobs", 1, "-o", out).stderr
+    again = start(
+        sys.executable, "-c", EAGER, "stories", *news, "--jobs", 1, "-o", out, stderr=subprocess.PIPE
+    )
+    assert "going on from" in again.communicate()[1]
     assert out.read_text() == alone["stories"]
     assert not kept.exists()
 
@@ -103,7 +112,7 @@ def test_index_add_skips_what_it_stored_unless_that_was_removed(cli, counted, mo
     assert cli("index", "remove", tmp_path / "index", "show01").status == 0
     assert cli(*command).lines == [{"added": 7, "changed": 0, "unchanged": 0}]
     again = {recording[0].header.recording for (recordings,) in calls[5:] for recording in recordings}
-    assert "show01" in again and "show03" not in again
+    assert "show01" in again and "show04" not in again
     assert lattice_ie.index_info(tmp_path / "index").recordings == 7
     assert [path.name for path in tmp_path.iterdir()] == ["index"]
 

@@ -66,7 +66,7 @@ class Reading:
         sequence = (np.searchsorted(offsets, spans["start"], "right") - 1).astype(np.int32)
         spans["start"] -= offsets[sequence]
         spans["end"] -= offsets[sequence]
-        # The last digits depend on what else was in the batch.
+        # The decision was trained on so many digits.
         spans["probability"] = spans["probability"].round(4)
         return Tagged(sequence, spans)
 

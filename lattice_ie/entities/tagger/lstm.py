@@ -1,5 +1,6 @@
 """A bidirectional LSTM over many sequences at once, and its gradients."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,9 @@ class Run(NamedTuple):
     states: Singles
 
 
-def run_lstm(weights: Weights, inputs: Singles, offsets: Ints) -> tuple[Singles, Run]:
+def run_lstm(
+    weights: Weights, inputs: Singles, offsets: Ints, times: Callable[[Singles, Singles], Singles] = np.matmul
+) -> tuple[Singles, Run]:
     """Each word's states in the two directions, side by side."""
     lengths = np.diff(offsets)
     order = np.argsort(-lengths, kind="stable")
@@ -44,13 +47,13 @@ def run_lstm(weights: Weights, inputs: Singles, offsets: Ints) -> tuple[Singles,
     sequence = order[np.arange(len(step)) - steps[step]]
     word = np.stack([offsets[sequence] + step, offsets[sequence + 1] - 1 - step]).astype(np.int64)
     read, size = inputs[word], weights.state.shape[1]
-    gates = read @ weights.input
+    gates = times(read, weights.input)
     gates += weights.bias
     run = Run(word, steps.tolist(), read, gates, *np.empty((3, 2, len(step), size), np.float32))
     for before, low, high in _steps(run):
         now = gates[:, low:high]
         if low:
-            now += run.states[:, before : before + high - low] @ weights.state
+            now += times(run.states[:, before : before + high - low], weights.state)
         np.tanh(now, out=now)
         _update_cells(gates, run.cells, before, low, high)
         np.tanh(run.cells[:, low:high], out=run.squashed[:, low:high])

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lattice_ie.entities.tagger.crf import potentials_of
 from lattice_ie.entities.tagger.lstm import Singles, Weights, run_lstm
+from lattice_ie.entities.tagger.products import steady_product
 from lattice_ie.entities.tagger.spelling import N_FEATURES, spell
 from lattice_ie.jit import Bytes, Floats, Ints
 
@@ -79,8 +80,11 @@ class Tagger:
         for part in _runs(offsets):
             inputs = embedded[words[part[0] : part[-1]]]
             inputs[:, -network.marks.shape[1] :] += network.marks[marks[part[0] : part[-1]]]
-            hidden = run_lstm(network.lstm, inputs, part - part[0])[0] @ network.hidden + network.hidden_bias
-            scores[part[0] : part[-1]] = hidden.clip(min=0.0) @ network.output + network.output_bias
+            states = run_lstm(network.lstm, inputs, part - part[0], steady_product)[0]
+            hidden = steady_product(states, network.hidden) + network.hidden_bias
+            scores[part[0] : part[-1]] = (
+                steady_product(hidden.clip(min=0.0), network.output) + network.output_bias
+            )
         return potentials_of(scores)
 
     def members(self) -> dict[str, bytes]:

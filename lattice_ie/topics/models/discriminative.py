@@ -35,7 +35,8 @@ class Discriminative(NamedTuple):
 
     def scores(self, table: Table, unigram: Unigram, meanings: Meanings) -> Floats:
         terms, meaning = _features(table, self.worth, meanings)
-        linear = times_rows(terms, table.terms, self.of_terms) + meaning @ self.of_meanings
+        # In single precision, the printed digits would depend on a story's place among the others.
+        linear = times_rows(terms, table.terms, self.of_terms) + meaning.astype(float) @ self.of_meanings
         return np.asarray(linear + _UNIGRAM * unigram.scores(table))
 
 
