@@ -109,7 +109,7 @@ def test_a_file_of_queries_is_plain_text(index_of, write, cli):
             ["q1", "Q0", "c", "2"],
         ]
     assert "line 1 is not id<TAB>text" in cli("search", path, "--queries", write("bad.tsv", "q1 rain\n")).err
-    assert "more columns" in cli("search", path, "--queries", write("bad.tsv", "q1\train\tnote\n")).err
+    assert "is not id<TAB>text" in cli("search", path, "--queries", write("bad.tsv", "q1\train\tnote\n")).err
     assert cli("search", path, "snow")[:2] == (0, "")
 
 
