@@ -16,6 +16,7 @@ from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
 
 CARD_FILE = "MODEL_CARD.md"
+MOST_UNPACKED_BYTES, _STEP_BYTES = 1 << 32, 1 << 26
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -30,6 +31,8 @@ DAMAGE = (
 
 
 def write_bundle(file: BinaryIO, version: int, members: Mapping[str, bytes]) -> None:
+    if sum(map(len, members.values())) > MOST_UNPACKED_BYTES:
+        raise LatticeIEError("The model or grammar would be over the limit of 4 GB, and was not written.")
     with zipfile.ZipFile(file, "w") as archive:
         # With no date in it, the same source gives the same bytes.
         archive.writestr(zipfile.ZipInfo("format"), str(version))
@@ -38,11 +41,29 @@ def write_bundle(file: BinaryIO, version: int, members: Mapping[str, bytes]) -> 
 
 
 def read_bundle(path: Path, version: int, refusal: type[LatticeIEError] = LatticeIEError) -> dict[str, bytes]:
+    too_large = refusal(f"{path}: unpacks to more than the limit of 4 GB.")
     with zipfile.ZipFile(path) as archive:
+        if sum(each.file_size for each in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise too_large
         if (found := int(archive.read("format"))) != version:
             raise refusal(f"{path}: has format {found}. Upgrade lattice-ie to read it.")
-        names = (name for name in archive.namelist() if name != "format")
-        return {name: isal_zlib.decompress(archive.read(name)) for name in names}
+        members, room = {}, MOST_UNPACKED_BYTES
+        for name in (name for name in archive.namelist() if name != "format"):
+            if (content := _unpacked(archive.read(name), room)) is None:
+                raise too_large
+            members[name], room = content, room - len(content)
+        return members
+
+
+def _unpacked(packed: bytes, room: int) -> bytes | None:
+    """None if it does not fit. A large member is measured first, which takes no memory."""
+    stream = isal_zlib.decompressobj()
+    size = len(first := stream.decompress(packed, _STEP_BYTES))
+    if stream.eof:
+        return first if size <= room else None
+    while size <= room and (step := len(stream.decompress(stream.unconsumed_tail, _STEP_BYTES))):
+        size += step
+    return isal_zlib.decompress(packed) if size <= room else None
 
 
 def within(members: Mapping[str, bytes], prefix: str) -> dict[str, bytes]:

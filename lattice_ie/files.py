@@ -15,6 +15,7 @@ from lattice_ie.errors import LatticeIEError
 from lattice_ie.temporary import temporary_file
 
 PathLike = str | os.PathLike[str]
+MOST_TEXT_BYTES, MOST_STREAMED_BYTES = 8 << 30, 1 << 30
 
 
 class _Group(NamedTuple):
@@ -30,10 +31,27 @@ def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
+def read_whole(file: io.BufferedIOBase, path: Path) -> bytearray:
+    """A small gzip file may unpack to more than memory holds, and a device may never end."""
+    content = bytearray()
+    while block := file.read(1 << 20):
+        content += block
+        if len(content) > MOST_STREAMED_BYTES:
+            raise LatticeIEError(f"{path}: is over the limit of 1 GB for a gzipped file or a pipe.")
+    return content
+
+
+def _text_of(content: bytes | bytearray) -> str:
+    return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path) -> str:
     """The file's text, with every kind of line end as a newline."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        if path.stat().st_size > MOST_TEXT_BYTES:
+            raise LatticeIEError(f"{path}: is over the limit of 8 GB for a list or a table. Split it.")
+        with path.open("rb") as file:
+            return _text_of(file.read() if path.is_file() else read_whole(file, path))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise LatticeIEError(f"{path}: line {line} is not UTF-8 text. Save the file as UTF-8.") from None
@@ -46,8 +64,8 @@ def read_packed_text(path: Path) -> str:
     if path.suffix != ".gz":
         return read_text(path)
     try:
-        with gzip.open(path, "rt", encoding="utf-8-sig") as file:
-            return file.read()
+        with gzip.open(path) as file:
+            return _text_of(read_whole(file, path))
     except (OSError, EOFError, UnicodeDecodeError, zlib.error) as error:
         raise LatticeIEError(f"{path}: cannot be read as gzipped UTF-8 text: {error}.") from None
 

@@ -21,10 +21,10 @@ _stopped_by: list[int] = []
 def main(arguments: Sequence[str] | None = None) -> int:
     from lattice_ie.cli.arguments import build_parser
 
-    call = build_parser().parse_args(arguments)
     console, logger = Console(), logging.getLogger("lattice_ie")
     logger.addHandler(console)
     try:
+        call = build_parser().parse_args(arguments)
         status = int(call.run(call, console))
         sys.stdout.flush()
         console.summarize()
@@ -38,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = _NO_MEMORY if error.errno == errno.ENOMEM else cause
     except MemoryError:
         message = _NO_MEMORY
+    except RecursionError:
+        message = "an input has brackets or patterns that are nested hundreds of levels deep."
     except KeyboardInterrupt:
         return 128 + (_stopped_by[0] if _stopped_by else signal.SIGINT)
     finally:

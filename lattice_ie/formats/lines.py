@@ -6,6 +6,7 @@ from lattice_ie.errors import InputError
 from lattice_ie.formats.signs import why_unreadable
 from lattice_ie.formats.stream import Stream
 
+MOST_LINE_BYTES = 100_000_000
 _UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -16,6 +17,9 @@ def chunks_of_lines(stream: Stream) -> Iterator[tuple[int, list[bytes]]]:
 
     def parse() -> tuple[int, list[list[bytes]]]:
         text = stream.data.tobytes()
+        # The window grows only until it holds one line, so a line that is too long is its first.
+        if len(text) > MOST_LINE_BYTES and text.find(b"\n", 0, MOST_LINE_BYTES + 1) < 0:
+            raise InputError(stream.name, f"line {number} is over the limit of 100 MB for a line.")
         used = len(text) if stream.is_complete else text.rfind(b"\n") + 1
         return used, [text[:used].splitlines(keepends=True)] if used else []
 

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 from isal import igzip, isal_zlib
 
-from lattice_ie.errors import InputError
+from lattice_ie.errors import InputError, LatticeIEError
+from lattice_ie.files import read_whole
 from lattice_ie.formats.kaldi_binary import MAGIC, entry_start
 from lattice_ie.formats.stream import STANDARD_INPUT, Stream, stream_of
 
@@ -25,6 +26,7 @@ _UNPACKING = re.compile(
 )
 _BLANK_LINE = re.compile(rb"\n[ \t\r]*(\n|\Z)|\Z")
 NOT_RUN = "is a command, and none is run without --allow-commands."
+_UNREADABLE = (OSError, EOFError, isal_zlib.error, subprocess.CalledProcessError, ValueError, LatticeIEError)
 
 
 class Entry(NamedTuple):
@@ -67,7 +69,7 @@ def script_streams(
     def entry(row: tuple[str | None, str]) -> Entry | InputError:
         try:
             return _entry(*row, script, allows_commands)
-        except (OSError, EOFError, isal_zlib.error, subprocess.CalledProcessError, ValueError) as error:
+        except _UNREADABLE as error:
             cause = getattr(error, "strerror", None) or str(error).rstrip(".")
             return InputError(str(script), f"cannot be read from {row[1][:200]!r}: {cause}.", row[0])
 
@@ -104,7 +106,9 @@ def _entry(key: str | None, place: str, script: Path, allows_commands: bool) -> 
         path, content = script, run.stdout
     else:
         path, archive = _mapped(str(unpacked[0]) if unpacked else place, script)
-        content = igzip.decompress(archive) if archive[:2] == b"\x1f\x8b" else archive[:]
+        content = archive[:]
+        if content.startswith(b"\x1f\x8b"):
+            content = bytes(read_whole(igzip.IGzipFile(fileobj=io.BytesIO(content)), path))
     is_binary = content.startswith(MAGIC)
     if not is_binary and not re.match(rb"\s*(\d+\s|\Z)", content):
         raise ValueError("no lattice begins there")

@@ -92,7 +92,7 @@ class Stream:
                 self._lines_done += count_newlines(self.data[:used])
             self.data = self.data[used:]
             if not used and len(self.data) >= MAX_ENTRY_BYTES:
-                raise InputError(self.name, "holds a lattice of more than 1 GB. Prune it first.")
+                raise InputError(self.name, "holds a lattice or a line of more than 1 GB. Prune or split it.")
             if not self.at_end and (not used or len(self.data) < CHUNK_BYTES // 2):
                 self._read_more()
         if self.damage:

@@ -24,6 +24,7 @@ GrammarSource = Grammar | PathLike | Iterable[Rule]
 Labels = Literal["bytes", "words"]
 
 _BUILT_IN = Path(__file__).parent / "built_in"
+_LONGEST_ENTRY = 10_000
 _ENTITY_TYPES = {"pers", "org", "gsp", "loc", "fac", "prod"}
 _FAR_MAGICS = [number.to_bytes(4, "little") for number in (2125656924, 5656924)]
 
@@ -89,6 +90,8 @@ def _table_rules(path: Path) -> list[Rule]:
     """One rule for each type; but words that an earlier line gave another type go into a later rule."""
     rows = read_table(path, ("type", "words", "value"), required=2)
     kinds, listed, values = map(set, zip(*rows, strict=True))
+    if len(longest := max(listed, key=len)) > _LONGEST_ENTRY:
+        raise GrammarError(f"{path}: the entry {longest[:40]!r}... has over {_LONGEST_ENTRY:,} characters.")
     for place, cells in (("second", listed), ("third", values)):
         if cells <= _ENTITY_TYPES and not kinds <= _ENTITY_TYPES:
             raise GrammarError(

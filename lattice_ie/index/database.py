@@ -118,7 +118,8 @@ def named_errors(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, isal_zlib.error, msgspec.DecodeError) as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            raise LatticeIEError(f"{path}: {error}. It is as at its last commit. Is the disk full?") from None
+            cause = f"the disk is full or has failed ({error}). All that was committed is kept."
+            raise LatticeIEError(f"{path}: {cause}") from None
         raise LatticeIEError(f"{path}: cannot be used as an index: {error}.") from None
 
 

@@ -12,6 +12,7 @@ from lattice_ie.lattice.posteriors import Flow, forward_backward
 from lattice_ie.lattice.vocabulary import NO_WORD
 
 _BEAM = 1000  # Prefixes of one length that are tried, beyond the n that are asked for.
+_NARROWEST_BEAM, _WORDS_AT_FULL_BEAM = 10, 100
 _MAX_HYPOTHESES = 4_000_000
 
 
@@ -67,6 +68,14 @@ def _search(
 ) -> tuple[Ints, Ints, Floats]:
     """A* over prefixes. A prefix owns a run of (state, mass) pairs, scaled to sum to 1 against underflow."""
     offsets, target = topology.arc_offsets, topology.target
+    # A longer utterance has more entities and a longer search for each, so the beam narrows by the square.
+    n_steps, last = 1, start
+    while offsets[last] < offsets[last + 1]:
+        likeliest = wide(offsets[last])
+        for arc in range(offsets[last], offsets[last + 1]):
+            likeliest = wide(arc) if flow.probability[arc] > flow.probability[likeliest] else likeliest
+        n_steps, last = n_steps + 1, wide(target[likeliest])
+    beam = max(_NARROWEST_BEAM, min(_BEAM, _BEAM * _WORDS_AT_FULL_BEAM**2 // n_steps**2))
     pairs = [(start, 1.0)]
     for arc in range(offsets[start], offsets[start + 1]):
         if key[arc] == NO_WORD:
@@ -106,7 +115,7 @@ def _search(
             cost, depth, parent, last_arc = heapq.heappop(queue)
             if last_arc < 0:
                 finished.append((parent, -cost))
-            elif tried[-depth] == n + _BEAM:
+            elif tried[-depth] == n + beam:
                 last_arc = -1
         if last_arc < 0:
             break

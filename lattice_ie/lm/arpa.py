@@ -25,12 +25,13 @@ from lattice_ie.formats.writing.cells import decimals, join, strings
 from lattice_ie.jit import Bytes, Floats, Ints, kernel, unsigned
 from lattice_ie.lm.ngrams import NEVER, Ngrams, Order, concatenated
 
-MAX_ORDER = 20
+MAX_ORDER, MAX_NGRAMS = 20, 1_000_000_000
 _HEAD = re.compile(rb"(?m)^[ \t]*\\data\\\s+((?:ngram\s+\d+\s*=\s*\d{1,12}\s+)+)(?=\\)")
 _COUNT = re.compile(rb"=\s*(\d+)")
 _HEADING = re.compile(rb"\s*\\(?:(\d{1,3})-grams:|end\\)")
 _BACKSLASH = ord("\\")
 _ROWS_A_WRITE = 100_000
+_SPARE_ROWS = 1_000_000  # Within these the file is read on, so that the message can give its true counts.
 
 
 def read_arpa(path: Path) -> Ngrams:
@@ -65,6 +66,7 @@ class _File:
         self._stated: list[int] = []
         self._parts: list[list[Order]] = []
         self._has_ended = False
+        self._n_rows = 0
 
     def read(self) -> Ngrams:
         for _ in self._stream.parse(self._parse, counts_lines=True):
@@ -93,6 +95,8 @@ class _File:
             if not head:
                 raise self._fault("is not an ARPA file: it has no \\data\\ line with counts.")
             self._stated = list(map(int, _COUNT.findall(head[1])))
+            if sum(self._stated) > MAX_NGRAMS:
+                raise self._fault(f"has {sum(self._stated):,} n-grams, and the limit is {MAX_NGRAMS:,}.")
             return head.end(), []
         if heading := _HEADING.match(data.data):
             self._has_ended = heading[1] is None
@@ -116,6 +120,9 @@ class _File:
         if not is_sound or (not used and self._stream.at_end and len(data)):
             line, text = self._stream.line_at(used, width=60)
             raise self._fault(f"is damaged or cut short: line {line} is not a {order}-gram: {text!r}.")
+        self._n_rows += count
+        if self._n_rows > sum(self._stated) + _SPARE_ROWS:
+            raise self._fault(f"is damaged: its header counts {self._stated} n-grams, and it holds far more.")
         ids = self._spellings.mapped(self._number)[rows.ids[:count]]
         self._parts[-1].append(Order(ids, rows.log_prob[:count].copy(), rows.backoff[:count].copy()))
         return used

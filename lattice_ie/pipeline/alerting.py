@@ -1,6 +1,8 @@
 """`alerts`: once, or watching a folder."""
 
+import errno
 import logging
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -194,6 +196,8 @@ class _Desk:
     def deliver(self, database: Connection, raised: list[Alert]) -> AlertRun:
         resting = [key for key, (_, until) in self._rests.items() if time.monotonic() < until]
         for destination, error in outbox.deliver(database, self._clients.destinations, resting).items():
+            if isinstance(destination, StandardOutput) and error == os.strerror(errno.EPIPE):
+                raise BrokenPipeError  # As after `| head`. Its alerts wait for the next run.
             rest, _ = self._rests.pop(destination.key, (_FIRST_REST / 2, 0.0))
             if error:
                 rest = min(2 * rest, _LONGEST_REST)

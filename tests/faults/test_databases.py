@@ -1,6 +1,7 @@
 """The index and the state of alerts, when the disk is full or the job is killed."""
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -68,7 +69,7 @@ def on_a_full_disk(size, *call):
 def test_a_full_disk_leaves_the_index_at_its_last_commit(write, tmp_path):
     path, shard = add(write, tmp_path / "all", "v"), add(write, tmp_path / "shard", "wxyz")
     done = on_a_full_disk(33_000, "index", "merge", path, shard)
-    assert done.returncode == 2 and f"{path}: " in done.stderr and "disk full" in done.stderr
+    assert done.returncode == 2 and f"{path}: " in done.stderr and "disk is full" in done.stderr
     assert found_in(path) == "v"
 
 
@@ -83,6 +84,16 @@ def test_a_full_disk_leaves_no_half_of_an_alert(write, tmp_path, profiles):
     assert done.returncode == 1 and str(output) in done.stderr and not output.read_text().strip()
     lattice_ie.alerts(profiles, path, output=output)
     assert json.loads(output.read_text())["story"] == "v"
+
+
+def test_alerts_for_a_closed_pipe_wait_quietly(write, tmp_path, profiles, cli):
+    path, (reading, writing) = add(write, tmp_path / "index", "v"), os.pipe()
+    os.close(reading)
+    call = [sys.executable, "-c", "from lattice_ie.cli.main import run; run()", "alerts", profiles, path]
+    done = subprocess.run(call, stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert done.returncode == 141 and "pipe" not in done.stderr
+    assert [each["story"] for each in cli("alerts", profiles, path).lines] == ["v"]
 
 
 def test_a_file_of_one_byte_is_not_taken_for_a_new_state(write, tmp_path, profiles, cli):
