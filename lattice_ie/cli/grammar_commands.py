@@ -27,9 +27,10 @@ def add_parsers(grammar: Any) -> None:
     apply.add_argument(
         "grammar", metavar="GRAMMAR", help=f"{GRAMMAR_HELP}; or a language, for the built-in one"
     )
-    apply.add_argument(
-        "sentences", nargs="*", metavar="SENTENCE", help="default: the lines of standard input"
+    sentences = apply.add_argument(
+        "sentences", nargs="+", default=[], metavar="SENTENCE", help="default: the lines of standard input"
     )
+    sentences.required = False  # With nargs="*", argparse would not take them after an option.
     add_all(apply)
     add_output(apply)
     apply.set_defaults(run=_apply)

@@ -1,7 +1,6 @@
 """Options that commands share."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +94,9 @@ def add_partition_model(parser: Any) -> None:
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    parser.add_argument("--jobs", type=int, default=cores, metavar="N", help="cores to use (default: all)")
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="cores to use (default: all, or 1 with --shard)"
+    )
     parser.add_argument(
         "--shard", metavar="JOB/N", help="take only this share of the recordings, such as 3/8"
     )

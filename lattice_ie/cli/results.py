@@ -1,5 +1,6 @@
 """Writing a command's results, without harm to its inputs."""
 
+import os
 import re
 import sys
 from argparse import Namespace
@@ -82,9 +83,12 @@ def reading_options(call: Namespace, console: Console) -> dict[str, Any]:
 
 
 def running_options(call: Namespace, console: Console) -> dict[str, Any]:
+    """A shard is as a rule one of many on a machine, or has one slot of a cluster."""
     console.tally = lattice_ie.Tally()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    jobs = call.jobs if call.jobs is not None else 1 if call.shard else cores
     return {
-        "jobs": call.jobs,
+        "jobs": jobs,
         "tally": console.tally,
         "on_failure": console.fail,
         "on_progress": console.progress,

@@ -31,12 +31,13 @@ class Input(NamedTuple):
                 yield stream
 
 
-def list_inputs(name: PathLike, allows_commands: bool) -> list[Input]:
+def list_inputs(name: PathLike, allows_commands: bool, wants: Callable[[str], bool] = bool) -> list[Input]:
+    """Of a script, only the entries whose keys it `wants` are read."""
     path, specifier = Path(name), SPECIFIER.fullmatch(os.fspath(name))
     if path == STANDARD_INPUT or os.path.exists(path):  # noqa: PTH110 (a long command is no error)
         if path.is_dir():
             return _folder_inputs(path)
-        return [_script(path, allows_commands) if path.suffix == ".scp" else Input(path)]
+        return [_script(path, allows_commands, wants) if path.suffix == ".scp" else Input(path)]
     if not specifier:
         raise LatticeIEError(f"{path}: no such file or folder.")
     from lattice_ie.formats import specifiers
@@ -54,15 +55,16 @@ def list_inputs(name: PathLike, allows_commands: bool) -> list[Input]:
         return [Input(archive, open=partial(specifiers.script_streams, [(None, place)], archive, False))]
     if place != "-" and not os.path.exists(place):  # noqa: PTH110
         raise LatticeIEError(f"{place}: no such file.")
-    return [Input(Path(place)) if "ark" in kinds else _script(Path(place), allows_commands)]
+    return [Input(Path(place)) if "ark" in kinds else _script(Path(place), allows_commands, wants)]
 
 
-def _script(path: Path, allows_commands: bool) -> Input:
+def _script(path: Path, allows_commands: bool, wants: Callable[[str], bool]) -> Input:
     from lattice_ie.formats.specifiers import script_rows, script_streams
 
     def streams() -> Iterator[Stream | InputError]:
         with open_stream(path) as script:
-            yield from script_streams(script_rows(script), path, allows_commands)
+            rows = (row for row in script_rows(script) if wants(row[0]))
+            yield from script_streams(rows, path, allows_commands)
 
     return Input(path, open=streams)
 

@@ -70,7 +70,12 @@ class Reader:
     ) -> None:
         """An input is a path, a specifier, or k2 lattices in memory."""
         self._given = [
-            (each, list_inputs(each, options.allow_commands) if isinstance(each, str | os.PathLike) else None)
+            (
+                each,
+                list_inputs(each, options.allow_commands, self._wants)
+                if isinstance(each, str | os.PathLike)
+                else None,
+            )
             for each in inputs
         ]
         self.context = Context(options, may_lack_words)
@@ -125,16 +130,11 @@ class Reader:
 
     def _in_shard(self, outcome: Outcome) -> Iterator[Outcome]:
         """A file that fails may have held any recording, so every shard names it."""
-        shard, data = self.shard, self.context.data
+        shard = self.shard
         if shard is None or (isinstance(outcome, InputError) and outcome.utterance is None):
             yield outcome
         elif isinstance(outcome, InputError):
-            name = outcome.utterance or ""
-            is_own = shard.has((data and data.recording_of(name)) or name) or outcome.cause.endswith(
-                REST_LOST
-            )
-            self.tally.of_other_shards += not is_own
-            yield from [outcome] * is_own
+            yield from [outcome] * (outcome.cause.endswith(REST_LOST) or self._wants(outcome.utterance or ""))
         else:
             first = 0
             for is_own, headers in groupby(
@@ -144,6 +144,13 @@ class Reader:
                 self.tally.of_other_shards += 0 if is_own else past - first
                 yield from [outcome.between(first, past)] if is_own else ()
                 first = past
+
+    def _wants(self, utterance: str) -> bool:
+        """Whether it is of this shard, told without reading it."""
+        data = self.context.data
+        is_own = not self.shard or self.shard.has((data and data.recording_of(utterance)) or utterance)
+        self.tally.of_other_shards += not is_own
+        return is_own
 
     def _heard(self, files: list[Path]) -> Iterator[Outcome]:
         self._has_heard = True

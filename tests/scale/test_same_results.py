@@ -115,3 +115,14 @@ def test_a_row_s_product_is_the_same_wherever_it_stands():
     assert all(
         np.array_equal(steady_product(rows[at : at + 3], weights), whole[at : at + 3]) for at in range(37)
     )
+
+
+def test_a_shard_reads_only_its_own_entries_of_a_script(cli, reference_data, write, tmp_path):
+    lattice_ie.convert(
+        reference_data / "formats" / "kaldi" / "wav2vec2", f"ark,scp:{tmp_path}/a.ark,{tmp_path}/a.scp"
+    )
+    whole = cli("lattice", "info", tmp_path / "a.scp").out.splitlines()
+    script = write("b.scp", (tmp_path / "a.scp").read_text() + "lost nowhere.ark:9\n")
+    runs = [cli("lattice", "info", script, "--shard", f"{job}/3") for job in (1, 2, 3)]
+    assert sorted(line for run in runs for line in run.out.splitlines()) == sorted(whole)
+    assert sorted(run.status for run in runs) == [0, 0, 1]
