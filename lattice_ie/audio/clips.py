@@ -137,7 +137,7 @@ class Placer:
         elif name in segments:
             recording, start, *_ = segments[name]
             yield Clip(source, name, recording, speakers.get(name), start, is_segment=True)
-        else:
+        elif name not in self._corpus.without_speech:
             cause = "is neither an utterance nor a recording in the segments of --data."
             yield InputError(str(source.path), cause, None if source.path.stem == name else name)
 

@@ -70,7 +70,12 @@ class DataFolder:
             start = header.offset or 0.0
             end = header.end or start + (header.duration or math.inf)
             header.speaker = header.turns.main_speaker(start, end)
-        elif not header.turns and self._diarization and not self._has_warned:
+        elif (
+            not header.turns
+            and self._diarization
+            and not self._has_warned
+            and recording not in self._segments
+        ):
             self._has_warned = True
             logging.getLogger("lattice_ie").warning("%s: has no speakers for %s.", self.path, recording)
 

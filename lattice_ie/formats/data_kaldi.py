@@ -26,6 +26,11 @@ def read_kaldi_folder(folder: Path) -> Corpus:
     )
 
 
+def wav_scp_entries(path: Path) -> dict[str, str]:
+    rows = (line.strip().split(maxsplit=1) for _, line in (numbered_lines(path) if path.is_file() else ()))
+    return {row[0]: row[-1] for row in rows}
+
+
 def _read(path: Path, form: str, parse: Callable[..., _Value]) -> dict[str, _Value]:
     table: dict[str, _Value] = {}
     for number, line in numbered_lines(path) if path.exists() else ():

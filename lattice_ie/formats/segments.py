@@ -22,6 +22,8 @@ class Corpus:
     """The file and channel that NIST's formats know each recording by."""
     containers: set[str] = field(default_factory=set)
     """The segments that only hold others, and so are nobody's turn."""
+    without_speech: set[str] = field(default_factory=set)
+    """Recordings that are known, and rightly have no segment."""
 
 
 def seconds(text: str) -> float:

@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 
 from lattice_ie.errors import LatticeIEError
-from lattice_ie.files import PathLike, as_paths, numbered_lines
+from lattice_ie.files import PathLike, as_paths
+from lattice_ie.formats.data_kaldi import wav_scp_entries
 from lattice_ie.index.records import RecordingInfo
 from lattice_ie.pipeline.listening import Boundaries
 from lattice_ie.text.dates import parse_day
@@ -95,11 +96,6 @@ def audio_files(audio: PathLike | Iterable[PathLike]) -> dict[str, Path]:
         files = sorted(path.rglob("*")) if path.is_dir() else [path]
         found |= {each.stem: each for each in files if each.suffix.lower() in AUDIO_TYPES}
     return found
-
-
-def wav_scp_entries(path: Path) -> dict[str, str]:
-    rows = (line.strip().split(maxsplit=1) for _, line in (numbered_lines(path) if path.is_file() else ()))
-    return {row[0]: row[-1] for row in rows}
 
 
 def _in_wav_scp(path: Path) -> dict[str, Path]:

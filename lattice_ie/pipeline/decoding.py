@@ -12,6 +12,7 @@ from lattice_ie.audio.decode_folder import DecodeFolder
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike, as_paths
 from lattice_ie.formats.data_files import read_data
+from lattice_ie.formats.data_kaldi import wav_scp_entries
 from lattice_ie.formats.segments import Corpus
 from lattice_ie.formats.shards import shard_of
 from lattice_ie.formats.tally import Tally
@@ -19,6 +20,7 @@ from lattice_ie.pipeline.execution import OnFailure, OnProgress, check_jobs, rep
 from lattice_ie.pipeline.hearing import Hearing, Progress
 from lattice_ie.pipeline.recognisers import DecodeOptions
 from lattice_ie.pipeline.spreading.journal import journal_beside
+from lattice_ie.vocabulary.output_folder import is_as_written
 
 
 def decode(
@@ -51,6 +53,11 @@ def decode(
     others = as_paths(filter(None, (data, asked.metadata, asked.tokens, asked.lexicon, asked.lm)))
     folder = DecodeFolder(Path(output), [*_files(paths, sources), *others], "decode", turns)
     count, progress, tally = 0, Progress(sources), tally or Tally()
+    if data and corpus.segments is not None and is_as_written(listing := Path(data, "wav.scp")):
+        # `partition` lists a recording in which it found no speech, and gives it no segment.
+        corpus.without_speech = wav_scp_entries(listing).keys() - {
+            each.recording for each in corpus.segments.values()
+        }
     hearing = Hearing(sources, corpus, asked, jobs, shard_of(shard), tally, emissions)
     with hearing, folder:
         for heard in hearing.heard(scheduler, journal_beside(Path(output, "lattices"))):

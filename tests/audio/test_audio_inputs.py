@@ -154,3 +154,19 @@ def test_a_folder_without_a_record_is_replaced_but_nobody_elses_file(cli, clip, 
     mine.unlink()
     assert cli("decode", clip, "-o", tmp_path / "out", "--jobs", 1).status == 0
     assert rows(tmp_path / "out" / "segments")[0][0] == "LJ001-0008"
+
+
+def test_a_recording_that_partition_found_silent_is_no_failure(cli, clip, tmp_path):
+    soundfile.write(quiet := tmp_path / "quiet.wav", np.zeros(5 * RATE), RATE)
+    assert cli("partition", quiet, clip, "-o", tmp_path / "data").status == 0
+    assert cli("decode", quiet, clip, "--data", tmp_path / "data", "--jobs", 1, "-o", tmp_path / "out") == (
+        0,
+        "",
+        "",
+    )
+
+
+def test_a_short_file_beside_a_long_one_needs_no_speakers(cli, clip, decoded, tmp_path):
+    lattice_ie.decode(clip, tmp_path)
+    (tmp_path / "rttm").write_text((decoded / "rttm").read_text())
+    assert cli("extract", tmp_path, "--data", tmp_path).err == ""

@@ -10,9 +10,10 @@ import msgspec
 from lattice_ie.errors import InputError, LatticeIEError
 from lattice_ie.files import PathLike, as_paths
 from lattice_ie.formats.data_files import read_data
+from lattice_ie.formats.data_kaldi import wav_scp_entries
 from lattice_ie.formats.writing.labels import token
 from lattice_ie.lattice.batch import Header, LatticeBatch
-from lattice_ie.pipeline.catalogue import audio_files, wav_scp_entries
+from lattice_ie.pipeline.catalogue import audio_files
 from lattice_ie.pipeline.execution import Inputs, OnFailure, OnProgress, open_reader, report
 from lattice_ie.pipeline.harvesting.checking import Checker
 from lattice_ie.pipeline.harvesting.harvester import Harvester
