@@ -59,7 +59,11 @@ def is_temporary(path: Path) -> bool:
 @functools.lru_cache(1000)
 def sweep(folder: Path) -> None:
     """Once for each folder, which may hold many files."""
-    for path in list(folder.glob(f".*{_FILE}")):
+    for path in list(folder.glob(".*.lattice-ie.*")):
+        if path.name.endswith(_FOLDER) and not path.with_suffix(".tmp").exists():  # Its mark came first.
+            shutil.rmtree(path, ignore_errors=True)
+        if not path.name.endswith(_FILE):
+            continue
         with suppress(OSError), path.open("r+b") as file:
             status = path.stat()
             is_made_here = path.name.endswith(_HOST + _FILE)
