@@ -106,10 +106,12 @@ class Finder:
             return NOWHERE
         middle = _SOUND_MIDDLE + _SOUND_SHARE * self._analyser.phonetics.perfect_score(sound)
         place, span, score = heard.matches(sound, middle - 3 * _SOUND_SLOPE)
+        if not len(place):
+            return NOWHERE
+        found = Occurrences(place, span, 1 / (1 + np.exp((middle - score) / _SOUND_SLOPE)))
         spelt = self.spelt(wanted)
-        spelt = spelt.only(spelt.weight > 0.5)
-        is_new = np.searchsorted(spelt.place, place) == np.searchsorted(spelt.place, place + span)
-        found = Occurrences(place, span, 1 / (1 + np.exp((middle - score) / _SOUND_SLOPE))).only(is_new)
+        if len(sure := spelt.place[spelt.weight > 0.5]):
+            found = found.only(sure.searchsorted(place) == sure.searchsorted(place + span))
         return found.only(np.argsort(found.place, kind="stable"))
 
     def hear(self, numbers: Longs) -> Heard:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lattice_ie.jit import Bools, Floats, Longs
+from lattice_ie.jit import Bools, Floats, Longs, kernel
 
 SLOT_BITS = 20
 _SPAN_BITS, _WEIGHT_BITS = 4, 8
@@ -41,9 +41,20 @@ class Occurrences(NamedTuple):
 
     def within(self, stories: Longs) -> "Occurrences":
         """The stories must be in order."""
-        first, past = (np.searchsorted(self.place, each << SLOT_BITS) for each in (stories, stories + 1))
-        ends = np.cumsum(past - first)
-        return self.only(np.arange((past - first).sum()) + (past - ends).repeat(past - first))
+        rows = np.empty(len(self.place), np.int64)
+        firsts = self.place.searchsorted(stories << SLOT_BITS)
+        return self.only(rows[: _rows_within(self.place, stories, firsts, rows)])
+
+
+@kernel
+def _rows_within(place: Longs, stories: Longs, firsts: Longs, rows: Longs) -> int:
+    count = row = 0
+    for index, story in enumerate(stories):
+        row = max(row, firsts[index])
+        while row < len(place) and place[row] >> SLOT_BITS == story:
+            rows[count] = row
+            count, row = count + 1, row + 1
+    return count
 
 
 def running_sums(weights: Floats) -> Floats:

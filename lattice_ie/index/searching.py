@@ -125,6 +125,8 @@ def _marks(numbers: Longs, clues: list[Clue]) -> dict[int, list[Mark]]:
     bare = set(marks)
     for word, how, worth, found in clues:
         # What feedback lent is shown only where nothing else explains the hit.
+        if not len(found.place) or (how == "feedback" and not bare):
+            continue
         own = found.within(np.array(sorted(bare), np.int64) if how == "feedback" else numbers)
         for number, slot, span, weight in zip(
             *(each.tolist() for each in (own.story, own.slot, own.span, own.weight)), strict=True

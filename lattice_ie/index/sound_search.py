@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from lattice_ie.index.analysis import BEGINS_SLOT, NO_PHONE
 from lattice_ie.index.postings import SLOT_BITS
-from lattice_ie.jit import Floats, Ints, Longs
+from lattice_ie.jit import Floats, Ints, Longs, kernel
 from lattice_ie.vocabulary.recovery.sounds import Confusion
 
 _INSIDE_A_WORD = -1.5  # For a match that begins or ends there.
 _NEVER = -100.0
 _STEPS, _LENGTH_BITS = 64, 9  # A score's low bits count the heard phones that it has used.
+_LENGTH = (1 << _LENGTH_BITS) - 1
 
 
 class SoundMatches(NamedTuple):
@@ -55,27 +56,48 @@ class Heard:
 
     def matches(self, sound: bytes, least: float) -> SoundMatches:
         """They do not overlap."""
-        totals = self._align(sound) + self._at_edge
-        past = np.flatnonzero(totals >= round(max(least, 1.0) * _STEPS) << _LENGTH_BITS)
-        if not len(past):
-            return SoundMatches(past, past, np.empty(0))
-        totals = totals[past]
-        first = past - (totals & (1 << _LENGTH_BITS) - 1)
-        run = np.cumsum(first >= np.append(0, past[:-1]))
-        order = np.lexsort((-totals, run))
-        best = order[np.searchsorted(run, np.arange(run[0], run[-1] + 1))]
-        place = self._place[first[best]]
-        return SoundMatches(
-            place, self._place[past[best] - 1] + 1 - place, (totals[best] >> _LENGTH_BITS) / _STEPS
-        )
+        scores, floor = self._align(sound), round(max(least, 1.0) * _STEPS) << _LENGTH_BITS
+        past = np.empty(len(scores), np.int64)
+        past = past[: _best_ends(scores, self._at_edge, floor, past)]
+        totals = scores[past] + self._at_edge[past]
+        place = self._place[past - (totals & _LENGTH)]
+        return SoundMatches(place, self._place[past - 1] + 1 - place, (totals >> _LENGTH_BITS) / _STEPS)
 
     def _align(self, sound: bytes) -> Ints:
         """The best score of the sound, ending before each phone. A pair of words goes on from its first."""
         known = max((each for each in self._aligned if sound.startswith(each)), key=len)
         scores = self._aligned[known]
         for said in sound[len(known) :]:
-            matched, scores = scores[:-1] + self._heard_for(said), scores + self._deletion[said]
-            np.maximum(scores[1:], matched, out=scores[1:])
-            np.maximum(scores[1:], scores[:-1] + self._insertion, out=scores[1:])
+            before, scores = scores, np.empty_like(scores)
+            _say_phone(before, self._heard_for(said), self._deletion[said], self._insertion, scores)
         self._aligned[sound] = scores
         return scores
+
+
+@kernel
+def _say_phone(before: Ints, heard_for: Ints, deletion: int, insertion: Ints, scores: Ints) -> None:
+    """The phone is dropped or heard, and then one heard phone may be extra."""
+    for end in range(min(len(scores), 2)):
+        scores[end] = before[end] + deletion
+        if end:
+            scores[end] = max(scores[end], before[0] + max(heard_for[0], deletion + insertion[0]))
+    narrow = np.int32  # Eight of these fit a vector register.
+    for at in range(len(scores) - 2):
+        one = narrow(before[at + 1] + max(heard_for[at + 1], narrow(deletion + insertion[at + 1])))
+        two = narrow(before[at] + heard_for[at] + insertion[at + 1])
+        scores[at + 2] = max(narrow(before[at + 2] + deletion), one, two)
+
+
+@kernel
+def _best_ends(scores: Ints, at_edge: Ints, floor: int, past: Longs) -> int:
+    """Of each run of overlapping matches that reach the floor, where the best ends. Returns their number."""
+    count = last_end = best = 0
+    for end in range(len(scores)):
+        total = scores[end] + at_edge[end]
+        if total >= floor:
+            if end - (total & _LENGTH) >= last_end:
+                count, best = count + 1, 0
+            if total > best:
+                past[count - 1], best = end, total
+            last_end = end
+    return count
