@@ -1,6 +1,7 @@
 """An entity model, and its folder."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -68,7 +69,12 @@ def built_in_model(language: str) -> EntityModel:
             f"There is no built-in entity model for the language {language!r}, only for "
             f"{', '.join(built_in_languages())}. Pass your own with --grammar or --model."
         )
-    return load_model(BUILT_IN / language_code(language))
+    return _loaded_once(BUILT_IN / language_code(language))
+
+
+@cache
+def _loaded_once(folder: Path) -> EntityModel:
+    return load_model(folder)
 
 
 def load_model(source: PathLike) -> EntityModel:

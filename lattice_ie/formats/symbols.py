@@ -59,7 +59,7 @@ class SymbolTable:
         words = look_up(self._word_ids, ids)
         if not words.all():
             unseen = np.flatnonzero(words == 0)
-            new = np.unique(ids[unseen]).tolist()
+            new = sorted(set(ids[unseen].tolist()))  # `np.unique` would import masked arrays.
             self._word_ids[new] = MISSING - _UNSEEN
             listed = [each for each in new if each in self.symbols] if self.symbols else new
             spellings = list(map(self.symbols.__getitem__ if self.symbols else str, listed))

@@ -3,6 +3,7 @@
 A source is compiled each time it is loaded. Only a thesaurus is cached, and by its content.
 """
 
+import functools
 import os
 import sys
 import traceback
@@ -26,6 +27,7 @@ Labels = Literal["bytes", "words"]
 _BUILT_IN = Path(__file__).parent / "built_in"
 _LONGEST_ENTRY = 10_000
 _ENTITY_TYPES = {"pers", "org", "gsp", "loc", "fac", "prod"}
+_read_once = functools.cache(read_compiled)
 _FAR_MAGICS = [number.to_bytes(4, "little") for number in (2125656924, 5656924)]
 
 
@@ -79,7 +81,7 @@ def built_in_grammar(language: str) -> Grammar:
             f"There is no built-in grammar for the language {language!r}, only for "
             f"{', '.join(sorted(available))}. Pass your own with --grammar."
         )
-    return read_compiled(available[code])
+    return _read_once(available[code])
 
 
 def _built_in_files() -> dict[str, Path]:

@@ -64,7 +64,7 @@ def forward_backward(batch: LatticeBatch) -> Flow:
         if is_exact:
             reference = log_backward(topology, weight, final)
         _push(topology, weight, final, reference)
-        step, stop = np.exp(weight, out=weight), np.exp(final, out=final)
+        step, stop = np.exp(weight, out=weight), final
         backward = stop.copy()
         _backward(topology, step, backward)
         if backward.max(initial=0.0) < _OVERFLOWING:
@@ -184,11 +184,12 @@ def _trace_best_paths(
 
 @kernel
 def _push(topology: Topology, weight: Floats, final: Floats, reference: Floats) -> None:
+    """Make both relative to the reference. Few states are final, so their `exp` is taken here."""
     for arc in range(len(weight)):
         onward = weight[arc] + reference[unsigned(topology.target[arc])]
         weight[arc] = onward - reference[unsigned(topology.source[arc])]
     for state in range(len(final)):
-        final[state] -= reference[state]
+        final[state] = np.exp(final[state] - reference[state]) if final[state] > -np.inf else 0.0
 
 
 @kernel

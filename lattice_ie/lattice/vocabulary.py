@@ -35,11 +35,13 @@ class Vocabulary:
 
     def add(self, words: list[str], *, keeps_variants: bool = False) -> Ints:
         """The id of each word. `read(2)` has an id of its own only with `keeps_variants`."""
-        spellings = words if keeps_variants else _plain(words)
+        distinct = list(dict.fromkeys(words))
+        spellings = distinct if keeps_variants else _plain(distinct)
         with self._lock:
             if new := [spelling for spelling in dict.fromkeys(spellings) if spelling not in self._word_ids]:
                 self._append(new)
-        return np.array([self._word_ids[spelling] for spelling in spellings], np.int32)
+        ids = dict(zip(distinct, map(self._word_ids.__getitem__, spellings), strict=True))
+        return np.fromiter(map(ids.__getitem__, words), np.int32, len(words))
 
     def known(self, words: Iterable[str]) -> list[int]:
         """The ids of those words that have one."""

@@ -47,8 +47,10 @@ def match_key(word: str) -> str:
     """The form that grammars see: case folded, without dots, a variant suffix or outer punctuation."""
     if word.isascii() and word.isalpha():
         return word.lower()
-    folded = unicodedata.normalize("NFKC", without_variant(word).casefold()).translate(_TYPOGRAPHY)
-    return _DOT_OUTSIDE_NUMBER.sub("", folded).strip(_PUNCTUATION)
+    folded = without_variant(word).casefold()
+    if not folded.isascii():
+        folded = unicodedata.normalize("NFKC", folded).translate(_TYPOGRAPHY)
+    return (_DOT_OUTSIDE_NUMBER.sub("", folded) if "." in folded else folded).strip(_PUNCTUATION)
 
 
 def key_parts(key: str) -> list[str]:
@@ -65,6 +67,8 @@ def is_silence(word: str) -> bool:
 
 def is_filler(word: str) -> bool:
     """Silence, a noise or unknown-word marker, or bare punctuation."""
+    if word.isascii() and word.isalnum():
+        return word.lower() == "sil"
     return is_silence(word) or _MARKER.fullmatch(word) is not None or not match_key(word)
 
 

@@ -37,19 +37,24 @@ class Run(NamedTuple):
 
 
 def run_lstm(
-    weights: Weights, inputs: Singles, offsets: Ints, times: Callable[[Singles, Singles], Singles] = np.matmul
+    weights: Weights,
+    inputs: Singles,
+    offsets: Ints,
+    times: Callable[[Singles, Singles], Singles] = np.matmul,
+    input_of: Longs | None = None,
 ) -> tuple[Singles, Run]:
-    """Each word's states in the two directions, side by side."""
+    """Each word's states in the two directions, side by side. With `input_of`, words share their inputs."""
     lengths = np.diff(offsets)
     order = np.argsort(-lengths, kind="stable")
     steps = offsets_of(len(lengths) - np.cumsum(np.bincount(lengths))[:-1])
     step = owners(steps)
     sequence = order[np.arange(len(step)) - steps[step]]
     word = np.stack([offsets[sequence] + step, offsets[sequence + 1] - 1 - step]).astype(np.int64)
-    read, size = inputs[word], weights.state.shape[1]
-    gates = times(read, weights.input)
-    gates += weights.bias
-    run = Run(word, steps.tolist(), read, gates, *np.empty((3, 2, len(step), size), np.float32))
+    size, weighted = weights.state.shape[1], times(np.stack([inputs, inputs]), weights.input)
+    weighted += weights.bias
+    rows = (word if input_of is None else input_of[word]) + np.array([[0], [len(inputs)]])
+    gates = weighted.reshape(-1, 4 * size).take(rows, axis=0)
+    run = Run(word, steps.tolist(), inputs, gates, *np.empty((3, 2, len(step), size), np.float32))
     for before, low, high in _steps(run):
         now = gates[:, low:high]
         if low:
@@ -58,7 +63,7 @@ def run_lstm(
         _update_cells(gates, run.cells, before, low, high)
         np.tanh(run.cells[:, low:high], out=run.squashed[:, low:high])
         _emit(gates, run.squashed, run.states, low, high)
-    outputs = np.empty((len(inputs), 2 * size), np.float32)
+    outputs = np.empty((len(step), 2 * size), np.float32)
     outputs[word[0], :size], outputs[word[1], size:] = run.states
     return outputs, run
 
@@ -74,10 +79,11 @@ def lstm_gradients(weights: Weights, run: Run, by_output: Singles) -> tuple[Weig
         if low:
             by_state[:, before : before + high - low] += by_gate[:, low:high] @ back
             earlier[:, low:high] = run.states[:, before : before + high - low]
-    by_read, by_input = by_gate @ weights.input.mT, np.empty(run.inputs.shape[1:], np.float32)
+    by_read, by_input = by_gate @ weights.input.mT, np.empty_like(run.inputs, np.float32)
     by_input[run.word[0]] = by_read[0]
     by_input[run.word[1]] += by_read[1]
-    return Weights(run.inputs.mT @ by_gate, earlier.mT @ by_gate, by_gate.sum(1, keepdims=True)), by_input
+    read = run.inputs[run.word]
+    return Weights(read.mT @ by_gate, earlier.mT @ by_gate, by_gate.sum(1, keepdims=True)), by_input
 
 
 def _steps(run: Run) -> list[tuple[int, int, int]]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lattice_ie.entities.tagger.crf import potentials_of
 from lattice_ie.entities.tagger.lstm import Singles, Weights, run_lstm
 from lattice_ie.entities.tagger.products import steady_product
-from lattice_ie.entities.tagger.spelling import N_FEATURES, spell
+from lattice_ie.entities.tagger.spelling import N_FEATURES, N_MARKS, spell
 from lattice_ie.jit import Bytes, Floats, Ints
 
 UNKNOWN = 0
@@ -78,13 +78,13 @@ class Tagger:
         network = self.network
         scores = np.empty((len(words), network.output.shape[1]), np.float32)
         for part in _runs(offsets):
-            inputs = embedded[words[part[0] : part[-1]]]
-            inputs[:, -network.marks.shape[1] :] += network.marks[marks[part[0] : part[-1]]]
-            states = run_lstm(network.lstm, inputs, part - part[0], steady_product)[0]
+            own = slice(part[0], part[-1])
+            kinds, input_of = np.unique(words[own] * np.int64(N_MARKS) + marks[own], return_inverse=True)
+            inputs = embedded[kinds // N_MARKS]
+            inputs[:, -network.marks.shape[1] :] += network.marks[kinds % N_MARKS]
+            states = run_lstm(network.lstm, inputs, part - part[0], steady_product, input_of)[0]
             hidden = steady_product(states, network.hidden) + network.hidden_bias
-            scores[part[0] : part[-1]] = (
-                steady_product(hidden.clip(min=0.0), network.output) + network.output_bias
-            )
+            scores[own] = steady_product(hidden.clip(min=0.0), network.output) + network.output_bias
         return potentials_of(scores)
 
     def members(self) -> dict[str, bytes]:
