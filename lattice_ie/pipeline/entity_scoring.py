@@ -24,8 +24,8 @@ from lattice_ie.scoring.entity_bags import (
 from lattice_ie.scoring.entity_results import Result, read_results
 from lattice_ie.scoring.entity_types import typing_of
 from lattice_ie.scoring.entity_units import Unit, Within, units_of
+from lattice_ie.scoring.precision import PrecisionRecall
 from lattice_ie.scoring.slot_errors import SlotErrors, slot_errors
-from lattice_ie.scoring.tallies import Tally
 
 if TYPE_CHECKING:
     from lattice_ie.pipeline.extractor import Extraction
@@ -38,12 +38,12 @@ class EntityReport(msgspec.Struct):
     """In the reference, as are `recordings`."""
     recordings: int
     within: Within
-    names: Tally | None
+    names: PrecisionRecall | None
     """People, organisations and places, the last as one type. None if the reference labels none of them."""
     names_interval: tuple[float, float] | None
     """Holds 95% of the F1 of `names` when recordings are resampled."""
-    all: Tally
-    types: dict[str, Tally]
+    all: PrecisionRecall
+    types: dict[str, PrecisionRecall]
     slot_errors: SlotErrors | None
     """None if the results have no transcripts by which to place their entities."""
     calibration: Calibration | None

@@ -16,11 +16,11 @@ from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
 from lattice_ie.pipeline.pictures import check_picture, save_picture
 from lattice_ie.scoring.detection import SEGMENTATION, TRACKING, Costs, det_curve, lowest_cost
+from lattice_ie.scoring.precision import PrecisionRecall, precision_recall
 from lattice_ie.scoring.segmentation import boundary_counts, pk, window_diff, window_outcomes
 from lattice_ie.scoring.story_cuts import Unit, cut_recordings
 from lattice_ie.scoring.story_matching import matches, read_labels
 from lattice_ie.scoring.story_results import FoundStory, Place, read_stories, read_trials
-from lattice_ie.scoring.tallies import Tally, tally
 from lattice_ie.scoring.topic_hits import TopicReport, topic_report
 from lattice_ie.scoring.tracking import TrackingReport, TrialTable, tracking_cost, trial_table
 
@@ -36,7 +36,7 @@ class RecordingErrors(msgspec.Struct):
     units: int
     pk: float
     window_diff: float
-    boundaries: Tally
+    boundaries: PrecisionRecall
 
 
 class SegmentationReport(msgspec.Struct):
@@ -45,7 +45,7 @@ class SegmentationReport(msgspec.Struct):
     pk: float
     """The mean over recordings, as is the next."""
     window_diff: float
-    boundaries: Tally
+    boundaries: PrecisionRecall
     tolerance: int
     cost: float
     """TDT's, normalised, from the next two rates over the windows of all recordings."""
@@ -134,7 +134,9 @@ def score_segmentation(
     tolerance = _TOLERANCE_SECONDS * (unit == "second") if tolerance is None else tolerance
     counts = [boundary_counts(each.cuts, tolerance) for each in recordings]
     errors = [
-        RecordingErrors(name, cuts.units, round(pk(cuts), 6), round(window_diff(cuts), 6), tally(*count))
+        RecordingErrors(
+            name, cuts.units, round(pk(cuts), 6), round(window_diff(cuts), 6), precision_recall(*count)
+        )
         for (name, cuts, _), count in zip(recordings, counts, strict=True)
     ]
     outcomes = np.sum([window_outcomes(each.fine_cuts, window) for each in recordings], axis=0)
@@ -145,7 +147,7 @@ def score_segmentation(
         unit=unit,
         pk=round(fmean(each.pk for each in errors), 6),
         window_diff=round(fmean(each.window_diff for each in errors), 6),
-        boundaries=tally(*np.sum(counts, axis=0).tolist()),
+        boundaries=precision_recall(*np.sum(counts, axis=0).tolist()),
         tolerance=tolerance,
         cost=round(costs.normalised(miss, false_alarm), 6),
         miss=round(miss, 6),

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from lattice_ie.scoring.entity_units import Unit, spoken_key
-from lattice_ie.scoring.tallies import Tally, tally
+from lattice_ie.scoring.precision import PrecisionRecall, precision_recall
 
 _RESAMPLINGS = 5000
 
@@ -60,9 +60,9 @@ def bags_of(units: list[Unit], types: dict[str, str], language: str) -> Iterator
         yield from (Bag(unit, kind, *both) for (kind, _), both in sides.items())
 
 
-def counts_of(bags: list[Bag]) -> Tally:
+def counts_of(bags: list[Bag]) -> PrecisionRecall:
     labelled, found = sum(len(bag.labelled) for bag in bags), sum(len(bag.found) for bag in bags)
-    return tally(labelled, found, sum(bag.right for bag in bags), in_percent=True)
+    return precision_recall(labelled, found, sum(bag.right for bag in bags), in_percent=True)
 
 
 def f1_interval(bags: list[Bag], recordings: list[str]) -> tuple[float, float] | None:

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from lattice_ie.scoring.calibration import Calibration, calibration_of
+from lattice_ie.scoring.precision import PrecisionRecall, precision_recall
 from lattice_ie.scoring.story_results import Guess
-from lattice_ie.scoring.tallies import Tally, tally
 
 
 class Rejection(msgspec.Struct):
@@ -29,8 +29,8 @@ class TopicReport(msgspec.Struct):
     micro_f1_with_top: float
     """Where the top topic counts even if it is not accepted, as in the next."""
     macro_f1_with_top: float
-    all: Tally
-    topics: dict[str, Tally]
+    all: PrecisionRecall
+    topics: dict[str, PrecisionRecall]
     rejection: Rejection
     brier: float | None
     """A story's squared errors, summed over topics. None without posteriors, as is the next."""
@@ -80,15 +80,18 @@ def topic_report(labels: Sequence[Collection[str]], results: Sequence[list[Guess
 
 def _agreements(
     labels: Sequence[Collection[str]], chosen: Sequence[set[str]]
-) -> tuple[Tally, dict[str, Tally], float]:
+) -> tuple[PrecisionRecall, dict[str, PrecisionRecall], float]:
     """Over all topics, for each, and the mean of their F1."""
     both = [found.intersection(true) for found, true in zip(chosen, labels, strict=True)]
     labelled, found, right = (
         Counter(topic for each in side for topic in each) for side in (labels, chosen, both)
     )
-    topics = {topic: tally(labelled[topic], found[topic], right[topic]) for topic in sorted(labelled | found)}
+    topics = {
+        topic: precision_recall(labelled[topic], found[topic], right[topic])
+        for topic in sorted(labelled | found)
+    }
     macro_f1 = round(float(np.mean([each.f1 for each in topics.values()] or [0])), 6)
-    return tally(labelled.total(), found.total(), right.total()), topics, macro_f1
+    return precision_recall(labelled.total(), found.total(), right.total()), topics, macro_f1
 
 
 def _squared_error(labels: Collection[str], guesses: list[Guess]) -> float:

@@ -49,7 +49,6 @@ class Tokens:
         roles = list(map(token_role, names))
         begins = [role in (alignment.SEPARATOR, alignment.INITIAL) for role in roles]
         is_idle = [_is_idle(name, role) for name, role in zip(names, roles, strict=True)]
-        self.marks_words = any(begins)
         self.kinds = np.select([is_idle, begins], [IDLE, BEGINS], GOES_ON if any(begins) else MAY_BEGIN)
         self.texts = [
             ""

@@ -10,7 +10,6 @@ from lattice_ie.audio.sound import RATE, Samples
 WINDOW_SAMPLES = 10 * RATE
 WINDOW_FRAMES = 589
 FRAME_STEP, FRAME_LENGTH = 270, 991
-FRAME_SECONDS = FRAME_STEP / RATE
 
 _MARGIN = 44  # Frames at each edge, where the model lacks context and the next window decides.
 _HOP = WINDOW_FRAMES - 2 * _MARGIN

@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Tally(msgspec.Struct):
+class PrecisionRecall(msgspec.Struct):
     labelled: int
     found: int
     right: int
@@ -13,9 +13,9 @@ class Tally(msgspec.Struct):
     f1: float
 
 
-def tally(labelled: int, found: int, right: int, in_percent: bool = False) -> Tally:
+def precision_recall(labelled: int, found: int, right: int, in_percent: bool = False) -> PrecisionRecall:
     scale, digits = (100, 4) if in_percent else (1, 6)
     shares = (
         round(scale * right / (whole or 1), digits) for whole in (found, labelled, (found + labelled) / 2)
     )
-    return Tally(labelled, found, right, *shares)
+    return PrecisionRecall(labelled, found, right, *shares)
