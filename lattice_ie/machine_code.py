@@ -1,8 +1,8 @@
 """Keeping a kernel's machine code on disk, and running it without importing Numba.
 
 That import, and Numba's own cache, would take two thirds of a short job. The code that Numba makes needs only
-LLVM's linker and two small extension modules of Numba's. Where those are not as expected, `jit.py` leaves the
-caching to Numba.
+LLVM's linker and two small extension modules of Numba's. With a release that has not been tried, `jit.py`
+leaves the caching to Numba.
 """
 
 import builtins
@@ -24,6 +24,9 @@ import llvmlite.binding as llvm
 
 from lattice_ie.cache import cache_folder
 from lattice_ie.files import replacing
+
+TRIED_WITH = "0.68."
+"""The releases of Numba whose insides are known to be as this module expects."""
 
 
 class _Code(NamedTuple):
@@ -101,6 +104,9 @@ def is_supported() -> bool:
 
 @functools.cache
 def _runtime() -> _Runtime:
+    numba_version = _extension("numba._version").get_versions()["version"]
+    if not numba_version.startswith(TRIED_WITH):
+        raise ImportError(numba_version)
     helperlib, dynfunc = _extension("numba._helperlib"), _extension("numba._dynfunc")
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
@@ -112,7 +118,6 @@ def _runtime() -> _Runtime:
         if isinstance(each, type) and issubclass(each, BaseException):
             llvm.add_symbol(f"PyExc_{each.__name__}", id(each))
     _linker()  # The first one makes the process's own symbols known.
-    numba_version = zlib.crc32(Path(str(helperlib.__file__)).with_name("_version.py").read_bytes())
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
     processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     identity = (

@@ -5,6 +5,7 @@ import importlib
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -92,7 +93,8 @@ print(sum(len(each.entities) for each in found), "numba" in sys.modules)
 
 
 def test_this_platform_keeps_its_own_machine_code():
-    assert machine_code.is_supported() == (sys.platform == "linux" and "NUMBA_DISABLE_JIT" not in os.environ)
+    is_tried = sys.platform == "linux" and version("numba").startswith(machine_code.TRIED_WITH)
+    assert machine_code.is_supported() == (is_tried and "NUMBA_DISABLE_JIT" not in os.environ)
 
 
 @needs_own_cache

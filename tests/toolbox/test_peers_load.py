@@ -114,7 +114,7 @@ def test_k2_reads_text_and_torch_files(k2_python, reference_data, tmp_path):
 def test_the_lines_for_icefall_save_what_we_read(k2_python, reference_data, tmp_path):
     folder = reference_data / "formats/k2/wav2vec2"
     (snippet,) = re.findall(
-        r"```python\n(# In decode.py.*?)```", (ROOT / "docs/k2.md").read_text(), re.DOTALL
+        r"```python\n(# In decode.py.*?)```", (ROOT / "docs/from-k2.md").read_text(), re.DOTALL
     )
     setting = f"""
 import k2, torch, types
