@@ -1,7 +1,9 @@
 """PocketSphinx as a recogniser whose lattices have full language-model scores."""
 
 import multiprocessing
+import os
 import signal as signals
+import threading
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import NamedTuple
@@ -36,6 +38,18 @@ class Additions(NamedTuple):
     members: Members
 
 
+def _start_worker(ends_on_interrupt: bool) -> None:
+    """After a kill of its parent, a worker would otherwise wait for ever."""
+    signals.signal(signals.SIGINT, signals.SIG_DFL if ends_on_interrupt else signals.SIG_IGN)
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
 class SphinxEngine:
     """PocketSphinx holds the interpreter lock, so with several jobs threads hand their audio to processes."""
 
@@ -43,10 +57,11 @@ class SphinxEngine:
         self._model, self._pool = bundled_model(), None
         if jobs > 1:
             # Where Ctrl-C ends this process, it ends them at once and with no traceback.
-            is_fatal = signals.getsignal(signals.SIGINT) is signals.default_int_handler
-            on_interrupt = (signals.SIGINT, signals.SIG_DFL if is_fatal else signals.SIG_IGN)
+            handler = signals.getsignal(signals.SIGINT)
+            is_ours = getattr(handler, "__module__", None) == "lattice_ie.cli.main"
+            is_fatal = is_ours or handler is signals.default_int_handler
             starter = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(jobs, starter, signals.signal, on_interrupt)
+            self._pool = ProcessPoolExecutor(jobs, starter, _start_worker, (is_fatal,))
 
     def additions(self, texts: Sequence[str]) -> tuple[Additions, list[Joined], list[str]]:
         """The words of the texts that the bundled model lacks."""
