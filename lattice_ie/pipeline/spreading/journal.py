@@ -16,11 +16,12 @@ from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
+import numpy as np
 from isal import isal_zlib
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.files import PathLike
-from lattice_ie.lattice.batch import LatticeBatch
+from lattice_ie.lattice.batch import LatticeBatch, look_up
 from lattice_ie.lm.classes import members_path
 
 _MARK = b"lattice-ie resume 1\n"
@@ -110,13 +111,11 @@ def journal_beside(output: PathLike) -> Path:
 
 
 def digest_of(batch: LatticeBatch, first: int, past: int) -> bytes:
-    """Of some lattices, their places and the files that they were read with.
-
-    Word ids differ from run to run.
-    """
+    """Of some lattices, their places and the files that they were read with."""
     headers, states = batch.headers[first:past], slice(*batch.topology.state_offsets[[first, past]])
     arcs, checksum = slice(*batch.topology.arc_offsets[[states.start, states.stop]]), 0
-    for column in (batch.arcs.graph_cost[arcs], batch.arcs.acoustic_cost[arcs], batch.states.time[states]):
+    costs = batch.arcs.graph_cost[arcs], batch.arcs.acoustic_cost[arcs]
+    for column in (_spellings(batch, arcs), *costs, batch.states.time[states]):
         checksum = isal_zlib.crc32(column.tobytes(), checksum)
     origins = {id(each.origin): each.origin for each in headers}.values()
     files = [each.source for each in headers]
@@ -124,6 +123,14 @@ def digest_of(batch: LatticeBatch, first: int, past: int) -> bytes:
     places = [(h.id, h.recording, h.speaker, h.offset, h.end, h.acoustic_scale, h.lm_scale) for h in headers]
     described = repr([checksum, places, list(_stamps(map(Path, dict.fromkeys(files))))])
     return hashlib.blake2b(described.encode(errors="backslashreplace"), digest_size=16).digest()
+
+
+def _spellings(batch: LatticeBatch, arcs: slice) -> np.ndarray[Any, Any]:
+    """A checksum of each arc's word, whose id differs from run to run."""
+    words, written = batch.arcs.word[arcs], batch.vocabulary.written
+    used, checksums = np.flatnonzero(np.bincount(words)), np.zeros(len(written), np.int32)
+    checksums[used] = [isal_zlib.crc32(written[word].encode(errors="replace")) >> 1 for word in used.tolist()]
+    return look_up(checksums, words)
 
 
 def _described(value: Any) -> Any:
