@@ -1,5 +1,7 @@
 """Kept work is not taken up after a change that no file's date shows."""
 
+import os
+
 import pytest
 
 import lattice_ie
@@ -25,3 +27,9 @@ def test_other_words_in_an_archive_behind_a_script_are_read_anew(tmp_path):
     stopped.close()
     assert kept.exists()
     assert list(described(2)) != [first]
+
+
+def test_work_that_depends_on_a_pipe_is_not_taken_up(tmp_path):
+    os.mkfifo(pipe := tmp_path / "metadata")
+    keys = {journal.Journal(tmp_path / "kept", int, {"metadata": pipe}).key(bytes) for _ in range(2)}
+    assert len(keys) == 2

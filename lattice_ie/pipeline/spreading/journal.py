@@ -141,6 +141,8 @@ def _described(value: Any) -> Any:
     if not isinstance(value, str | os.PathLike) or not os.path.exists(value):  # noqa: PTH110 (any text may come)
         return value
     path = Path(value)
+    if path.is_fifo():  # Such as `<(command)`, which may give something else each time.
+        return os.urandom(16)
     files = sorted(path.iterdir()) if path.is_dir() else [path, members_path(path)]
     return str(path), list(_stamps(each for each in files if not each.name.startswith(".")))
 
