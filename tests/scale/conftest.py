@@ -45,5 +45,5 @@ def start():
 
     yield start
     for process in started:
-        process.kill()
-        process.communicate()
+        with process:  # A second `communicate` would read a closed pipe.
+            process.kill()
