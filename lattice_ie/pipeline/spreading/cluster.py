@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -57,7 +58,7 @@ def on_cluster(
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise LatticeIEError(f"--scheduler {address}: cannot be reached ({error}).") from None
-    with client, dask.config.set(_NO_WARNING):
+    with _without_tracebacks(), client, dask.config.set(_NO_WARNING):
         if not client.nthreads():
             logging.getLogger("lattice_ie").warning("%s has no workers yet; waiting for them", address)
         workshop = client.submit(_as_it_is, Workshop(build, version("lattice-ie")), pure=False)
@@ -90,6 +91,21 @@ def with_absolute_paths(options: Mapping[str, Any]) -> dict[str, Any]:
         name: value if name in ("language", "input_format") else absolute(value)
         for name, value in options.items()
     }
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """A client that has lost its scheduler logs one when it is closed."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    log = logging.getLogger("distributed.client")
+    log.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_plain)
 
 
 def _as_it_is(workshop: Workshop) -> Workshop:
