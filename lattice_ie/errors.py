@@ -34,3 +34,12 @@ class OverBudgetError(LatticeIEError):
 
 class LatticeError(Exception):
     """Raised inside a reader, which makes an `InputError` of it. Completes the sentence "utterance X ..."."""
+
+
+def gist(error: BaseException) -> str:
+    """A library's message in one line, with the cause that it may hide."""
+    first = error
+    while cause := first.__cause__:
+        first = cause
+    lines = [(str(each).splitlines() or [repr(each)])[0] for each in dict.fromkeys([error, first])]
+    return " Its cause: ".join(lines)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from itertools import groupby
 
-from lattice_ie.errors import LatticeIEError
+from lattice_ie.errors import LatticeIEError, gist
 from lattice_ie.text.entity_types import KINDS_OF_PLACE, usual_type
 
 _BATCH = 16
@@ -26,9 +26,7 @@ class HuggingFaceTagger:
             self._tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
             model, report = AutoModelForTokenClassification.from_pretrained(name, output_loading_info=True)
         except Exception as error:  # Each format of weights has errors of its own.
-            raise LatticeIEError(
-                f"--tagger {name}: {(str(error).splitlines() or [repr(error)])[0]}"
-            ) from None
+            raise LatticeIEError(f"--tagger {name}: {gist(error)}") from None
         if report["missing_keys"]:
             raise LatticeIEError(f"--tagger {name}: was not trained to classify tokens.")
         self._model, self._torch, self._lock = model.eval(), torch, threading.Lock()

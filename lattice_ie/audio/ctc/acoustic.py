@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from lattice_ie.audio.sound import RATE, Samples
-from lattice_ie.errors import LatticeIEError
+from lattice_ie.errors import LatticeIEError, gist
 from lattice_ie.formats.matrices import Matrix
 
 _PROBE = RATE * 16 // 25  # A whole number of frames of 10, 20, 40 or 80 ms.
@@ -28,7 +28,7 @@ class AcousticModel:
                 tokenizer = transformers.AutoTokenizer.from_pretrained(name)
                 model, report = transformers.AutoModelForCTC.from_pretrained(name, output_loading_info=True)
         except Exception as error:  # Each format of weights has errors of its own.
-            raise LatticeIEError(f"--ctc {name}: {(str(error).splitlines() or [repr(error)])[0]}") from None
+            raise LatticeIEError(f"--ctc {name}: {gist(error)}") from None
         if any("head" in key for key in report["missing_keys"]):
             raise LatticeIEError(f"--ctc {name}: was not trained to recognise speech with CTC.")
         if self._features.sampling_rate != RATE:
