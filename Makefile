@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/lattice-ie extract sample/lattices --data sample --topic-grammar sample/topics.tsv --format table
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

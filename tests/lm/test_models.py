@@ -191,7 +191,8 @@ def test_files_as_people_save_them(write):
     ("content", "cause"),
     [
         (ARPA[:-30], "cut short"),
-        (ARPA.replace("2=3", "2=999999999999"), "header counts"),
+        (ARPA.replace("2=3", "2=999999"), "header counts"),
+        (ARPA.replace("2=3", "2=999999999999"), "limit"),
         (ARPA.replace("a b\n-0.2", "a c\n-0.2"), "unigrams"),
         (ARPA.replace("-0.3\ta b", "nan\ta b"), "line 15"),
         ("hello\n", "not an ARPA"),

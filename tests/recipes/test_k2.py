@@ -137,7 +137,7 @@ def test_a_wrong_call_is_refused_by_name(k2_python, pieces, tmp_path, monkeypatc
 
 def test_ctc_output_that_fits_neither_the_lang_nor_the_cuts_is_refused(k2_python, pieces, tmp_path, write):
     operands = [tmp_path / "cuts.jsonl", tmp_path / "work"]
-    assert "Give the model's own lexicon with --lang" in recipe(*pieces, *operands, status=1).stderr
+    assert "Give its own lexicon.txt with --lang" in recipe(*pieces, *operands, status=1).stderr
     write("work/data/lang_ctc/tokens.txt", table(["<blk>", *PIECES[:-1]]))
     done = recipe(*pieces, "--stage", 4, "--frame-shift", 0.5, *operands, status=1)
     assert "9 frames of 0.5 s are not 0.36 s" in done.stderr

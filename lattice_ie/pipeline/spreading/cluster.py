@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,9 +16,8 @@ from lattice_ie.pipeline.spreading.workers import Task, Warnings, answer_of, els
 
 _Note = TypeVar("_Note")
 _CONNECT_SECONDS = 10
-_NO_WARNING = {
-    "distributed.admin.large-graph-warning-threshold": "1TB"
-}  # Only a task's own data outlives a worker.
+# Data goes in the tasks themselves, since only that outlives a worker.
+_NO_WARNING = {"distributed.admin.large-graph-warning-threshold": "1TB"}
 
 
 class Workshop:
@@ -59,14 +59,11 @@ def on_cluster(
     except (OSError, ValueError) as error:
         raise LatticeIEError(f"--scheduler {address}: cannot be reached ({error}).") from None
     with _without_tracebacks(), client, dask.config.set(_NO_WARNING):
-        if not client.nthreads():
-            logging.getLogger("lattice_ie").warning("%s has no workers yet; waiting for them", address)
-        workshop = client.submit(_as_it_is, Workshop(build, version("lattice-ie")), pure=False)
-
-        def submit(*arguments: Any) -> Any:
-            return client.submit(Workshop.answer, workshop, *arguments, pure=False)
-
         try:
+            if not client.nthreads():
+                logging.getLogger("lattice_ie").warning("%s has no workers yet; waiting for them", address)
+            workshop = client.submit(_as_it_is, Workshop(build, version("lattice-ie")), pure=False)
+            submit = partial(client.submit, Workshop.answer, workshop, pure=False)
             yield from elsewhere(submit, tasks, lambda: len(client.nthreads()) + 1)
         except KilledWorker:
             raise LatticeIEError(
@@ -95,17 +92,19 @@ def with_absolute_paths(options: Mapping[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def _without_tracebacks() -> Iterator[None]:
-    """A client that has lost its scheduler logs one when it is closed."""
+    """A client that has lost its scheduler logs some."""
 
     def is_plain(record: logging.LogRecord) -> bool:
         return not record.exc_info
 
-    log = logging.getLogger("distributed.client")
-    log.addFilter(is_plain)
+    logs = list(map(logging.getLogger, ["distributed.client", "distributed.batched"]))
+    for log in logs:
+        log.addFilter(is_plain)
     try:
         yield
     finally:
-        log.removeFilter(is_plain)
+        for log in logs:
+            log.removeFilter(is_plain)
 
 
 def _as_it_is(workshop: Workshop) -> Workshop:
