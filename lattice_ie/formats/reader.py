@@ -24,6 +24,7 @@ from lattice_ie.formats.tally import Tally
 from lattice_ie.lattice.batch import LatticeBatch, concatenate
 
 _BATCH_ARCS = 25_000  # Enough to hide the cost of calling kernels, few enough to stay in the cache.
+_BULK = 5
 _FRAMES_AN_ARC = 10  # That take as much memory.
 _READERS: dict[Format, str] = {
     "kaldi": "kaldi.read_binary",
@@ -87,13 +88,18 @@ class Reader:
         """What the job does to each batch first. That is left to its threads."""
         self.hear: Callable[[list[Path]], Iterator[Outcome]] | None = None
         """What turns sound files into lattices, with so many `jobs`."""
-        self.jobs, self._has_heard = 1, False
+        self.jobs, self._has_heard, self._bulk = 1, False, 1
         self.shard, self.tally = shard_of(options.shard), Tally()
         self.first_format: str | None = None
         """That of the first lattice."""
 
     def __iter__(self) -> Iterator[Outcome]:
-        return rebatched(self._counted())
+        return rebatched(self._counted(), self._bulk)
+
+    def read_in_bulk(self) -> None:
+        """For a job that needs little memory an arc. With fewer batches, less of its time goes to Python,
+        where threads must take turns. A pipe's results would come later, and rescoring multiplies arcs."""
+        self._bulk = _BULK if self.is_repeatable and not self.steps else 1
 
     @property
     def is_repeatable(self) -> bool:
@@ -231,7 +237,7 @@ class Reader:
         self.bytes_read = done
 
     def _parse(self, stream: Stream, found: Format, parse: _Parser) -> Iterator[Outcome]:
-        before, stream.origin.format = self.bytes_read, found
+        before, stream.origin.format, stream.bulk = self.bytes_read, found, self._bulk
         if self.context.options.acoustic_scale is not None:
             stream.origin.scale_from = "--acoustic-scale"
         try:
@@ -248,7 +254,7 @@ class Reader:
             yield InputError(stream.name, f"cannot be read because of {error}")
 
 
-def rebatched(outcomes: Iterable[_Outcome]) -> Iterator[_Outcome | LatticeBatch]:
+def rebatched(outcomes: Iterable[_Outcome], bulk: int = 1) -> Iterator[_Outcome | LatticeBatch]:
     """Small batches that follow each other are joined."""
     waiting: list[LatticeBatch] = []
     n_arcs = 0
@@ -262,7 +268,7 @@ def rebatched(outcomes: Iterable[_Outcome]) -> Iterator[_Outcome | LatticeBatch]
             waiting.append(outcome)
             n_frames = 0 if outcome.frame_labels is None else len(outcome.frame_labels)
             n_arcs += len(outcome.arcs.word) + len(outcome) + n_frames // _FRAMES_AN_ARC
-        if n_arcs >= _BATCH_ARCS:
+        if n_arcs >= bulk * _BATCH_ARCS:
             yield concatenate(waiting)
             waiting, n_arcs = [], 0
     if waiting:

@@ -44,6 +44,8 @@ class Stream:
         self.damage: str | None = None
         """Why the file ended early, if it did."""
         self.origin = Origin()
+        self.bulk = 1
+        """So many times the usual number of bytes are read at once."""
         self._lines_done = self._unnamed = 0
         self._file = file
         self._content = content
@@ -93,7 +95,7 @@ class Stream:
             self.data = self.data[used:]
             if not used and len(self.data) >= MAX_ENTRY_BYTES:
                 raise InputError(self.name, "holds a lattice or a line of more than 1 GB. Prune or split it.")
-            if not self.at_end and (not used or len(self.data) < CHUNK_BYTES // 2):
+            if not self.at_end and (not used or len(self.data) < self.bulk * CHUNK_BYTES // 2):
                 self._read_more()
         if self.damage:
             raise InputError(self.name, f"is cut short or damaged ({self.damage}); the rest is lost.")
@@ -134,7 +136,7 @@ class Stream:
 
     def _read_more(self) -> None:
         filled = len(self.data)
-        window = np.empty(min(filled + max(filled, CHUNK_BYTES), MAX_ENTRY_BYTES), np.uint8)
+        window = np.empty(min(filled + max(filled, self.bulk * CHUNK_BYTES), MAX_ENTRY_BYTES), np.uint8)
         window[:filled] = self.data
         step = len(window) if self._content is self._file else _GZIP_STEP
         try:

@@ -1,6 +1,7 @@
 """Words by number."""
 
 import threading
+import zlib
 from collections.abc import Iterable
 from itertools import count
 
@@ -31,6 +32,7 @@ class Vocabulary:
         self._word_ids = {"": NO_WORD, "<eps>": NO_WORD}
         self._key_ids = {"": NO_WORD}
         self._lock = threading.Lock()
+        self._checksums: Ints = np.zeros(0, np.int32)
         self._spelled: tuple[Bytes, Ints] = (np.array([_NEWLINE], np.uint8), np.array([0, 1], np.int32))
 
     def add(self, words: list[str], *, keeps_variants: bool = False) -> Ints:
@@ -46,6 +48,14 @@ class Vocabulary:
     def known(self, words: Iterable[str]) -> list[int]:
         """The ids of those words that have one."""
         return [self._word_ids[word] for word in words if word in self._word_ids]
+
+    def checksums(self) -> Ints:
+        """Of each word's spelling. Unlike its id, that is the same in every run."""
+        with self._lock:
+            if new := self.written[len(self._checksums) :]:
+                more = [zlib.crc32(word.encode(errors="replace")) >> 1 for word in new]
+                self._checksums = np.concatenate([self._checksums, more], dtype=np.int32)
+            return self._checksums
 
     def texts(self, words: Ints, offsets: Ints) -> list[str]:
         """Each run of `words` between two offsets, spelled out."""

@@ -146,16 +146,16 @@ def map_in_order(work: Callable[[_Item], _Result], items: Iterable[_Item], jobs:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(jobs) as pool:
-        for future in in_order((pool.submit(work, item) for item in items), lambda: 2 * jobs):
+        for _, future in in_order(((None, pool.submit(work, item)) for item in items), lambda: 2 * jobs):
             yield future.result()
 
 
-def in_order(started: Iterable[_Item], ahead: Callable[[], int]) -> Iterator[_Item]:
-    """Each item, once so many later ones have been started."""
-    waiting: deque[_Item] = deque()
-    for item in started:
-        waiting.append(item)
-        while len(waiting) > ahead():
+def in_order(started: Iterable[tuple[_Item, Any]], ahead: Callable[[], int]) -> Iterator[tuple[_Item, Any]]:
+    """Each item with its future or None, once that is done or so many later ones have been started."""
+    waiting: deque[tuple[_Item, Any]] = deque()
+    for each in started:
+        waiting.append(each)
+        while waiting and (not (first := waiting[0][1]) or first.done() or len(waiting) > ahead()):
             yield waiting.popleft()
     while waiting:
         yield waiting.popleft()

@@ -97,7 +97,7 @@ def nbest(inputs: Inputs, output: Output, *, n: int = 10, **options: Any) -> int
         lists = zip(unplaced, counts.tolist(), strict=True)
         return Page(paths, [header.id + suffix for header, count in lists for suffix in suffixes[:count]])
 
-    return _run(inputs, output, ranked, **options)
+    return _run(inputs, output, ranked, is_light=False, **options)
 
 
 def consensus(inputs: Inputs, output: Output, **options: Any) -> int:
@@ -120,6 +120,7 @@ def _run(
     to: str | None = None,
     writes_tags: bool = False,
     is_consensus: bool = False,
+    is_light: bool = True,
     grammar: "GrammarSource | None" = None,
     language: str = "en",
     jobs: int = 1,
@@ -133,6 +134,8 @@ def _run(
     needs_words = writes_tags or to == "lhotse"
     reader = open_reader(inputs, read_options, () if needs_words else _MAY_LACK_WORDS, language)
     destination = Destination(output, reader.paths)
+    if is_light and not needs_words:
+        reader.read_in_bulk()
 
     @cache
     def tagger() -> "Tagger":

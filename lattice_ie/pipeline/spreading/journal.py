@@ -115,22 +115,18 @@ def digest_of(batch: LatticeBatch, first: int, past: int) -> bytes:
     headers, states = batch.headers[first:past], slice(*batch.topology.state_offsets[[first, past]])
     arcs, checksum = slice(*batch.topology.arc_offsets[[states.start, states.stop]]), 0
     costs = batch.arcs.graph_cost[arcs], batch.arcs.acoustic_cost[arcs]
-    for column in (_spellings(batch, arcs), *costs, batch.states.time[states]):
-        checksum = isal_zlib.crc32(column.tobytes(), checksum)
+    for column in (
+        look_up(batch.vocabulary.checksums(), batch.arcs.word[arcs]),
+        *costs,
+        batch.states.time[states],
+    ):
+        checksum = isal_zlib.crc32(np.ascontiguousarray(column).data, checksum)
     origins = {id(each.origin): each.origin for each in headers}.values()
     files = [each.source for each in headers]
     files += [str(path) for each in origins for path in (each.words, *sum(each.marks, ())) if path]
     places = [(h.id, h.recording, h.speaker, h.offset, h.end, h.acoustic_scale, h.lm_scale) for h in headers]
     described = repr([checksum, places, list(_stamps(map(Path, dict.fromkeys(files))))])
     return hashlib.blake2b(described.encode(errors="backslashreplace"), digest_size=16).digest()
-
-
-def _spellings(batch: LatticeBatch, arcs: slice) -> np.ndarray[Any, Any]:
-    """A checksum of each arc's word, whose id differs from run to run."""
-    words, written = batch.arcs.word[arcs], batch.vocabulary.written
-    used, checksums = np.flatnonzero(np.bincount(words)), np.zeros(len(written), np.int32)
-    checksums[used] = [isal_zlib.crc32(written[word].encode(errors="replace")) >> 1 for word in used.tolist()]
-    return look_up(checksums, words)
 
 
 def _described(value: Any) -> Any:

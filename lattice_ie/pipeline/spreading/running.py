@@ -191,6 +191,7 @@ def finished_chunks(
         if job.needs_recordings:
             chunks = chunker.of_recordings(batches(), fail)
         else:
+            reader.read_in_bulk()
             chunks = chunker.of_batches(batches(), _CLUSTER_ARCS if running.scheduler else 0)
         for (places, key), output in _answers(job, map(task_of, chunks), running):
             yield Finished(places, key, output)

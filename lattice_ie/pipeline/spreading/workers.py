@@ -9,7 +9,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from itertools import chain, islice
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -66,6 +65,7 @@ def on_processes(
         yield from (here(partial(work, threads=jobs), task) for task in chain(ahead, tasks))
         return
     import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     count, waiting = len(ahead), chain(_drained(ahead), tasks)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _become_worker, (work,))
