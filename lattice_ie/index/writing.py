@@ -2,21 +2,23 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, product
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 import numpy as np
 
+from lattice_ie.errors import LatticeIEError
 from lattice_ie.index import postings
 from lattice_ie.index.analysis import Analysed, Analyser
 from lattice_ie.index.database import rules_of, transaction
 from lattice_ie.index.records import RecordingInfo, StoredPart, StoredStory, packed, unpacked
 from lattice_ie.jit import Longs
 
+_Result = TypeVar("_Result")
 _PURGED_AT = 0.1  # Of the stories, when so many have been replaced.
 
 
@@ -41,6 +43,22 @@ class Writer:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self.analyser = database, Analyser(rules_of(database))
         self._keys, self._entries = list[str](), list[Longs]()
+        self._prepared: dict[tuple[int, object], tuple[Any, Any]] = {}
+
+    def prepare(self, name: str, utterances: Sequence[Utterance], stories: Sequence[StoredStory]) -> None:
+        """Do now most of the work of a later `put`, if the recording is new. It takes no lock."""
+        if self._database.execute("SELECT 1 FROM recordings WHERE name = ?", [name]).fetchone():
+            return
+        steps: list[tuple[Any, Any]] = [(packed, each.parts) for each in utterances]
+        steps += product((packed, self.analyser), stories)
+        with suppress(LatticeIEError):  # `put` meets it again.
+            for step, record in steps:
+                self._prepared[id(record), step] = record, step(record)
+
+    def _result(self, step: Callable[[Any], _Result], record: object) -> _Result:
+        """A prepared record is kept with its result, so its id is nobody else's."""
+        _, result = self._prepared.pop((id(record), step), None) or (record, step(record))
+        return cast(_Result, result)
 
     @contextmanager
     def changing(self, *, purges: bool = False) -> Iterator[None]:
@@ -48,6 +66,7 @@ class Writer:
         with transaction(database, writes=True):
             self._keys, self._entries, before = [], [], database.total_changes
             yield
+            self._prepared.clear()
             postings.append(database, self._new_postings())
             if database.total_changes > before:
                 database.execute("INSERT INTO commits DEFAULT VALUES")
@@ -84,7 +103,7 @@ class Writer:
             for each in stories
         ]
         new = {
-            digest: self.analyser(each)
+            digest: self._result(self.analyser, each)
             for digest, each in zip(digests, stories, strict=True)
             if digest not in old
         }
@@ -99,7 +118,7 @@ class Writer:
             [[row] for row in stored - {each.row for each in utterances}],
         )
         rows = [
-            (recording, each.name, each.is_placed, packed(each.parts))
+            (recording, each.name, each.is_placed, self._result(packed, each.parts))
             for each in utterances
             if each.row is None
         ]
@@ -146,7 +165,7 @@ class Writer:
             or 0
         )
         self._database.execute("INSERT INTO sounds VALUES (?, ?)", [number, analysed.phones])
-        self._database.execute("INSERT INTO contents VALUES (?, ?)", [number, packed(story)])
+        self._database.execute("INSERT INTO contents VALUES (?, ?)", [number, self._result(packed, story)])
         self._keys += analysed.keys
         self._entries.append(postings.in_story(analysed.entries, number))
 

@@ -60,7 +60,7 @@ def add_to_index(
     journal = Journal[_Receipt](journal_beside(path) if job.reader.is_repeatable else None, _Receipt, setting)
     with journal, named_errors(path), _Storer(path, job, catalogue, journal) as storer:
         chunks = finished_chunks(job, Running(jobs, scheduler, on_failure, on_progress), journal, storer.has)
-        for group in _in_commits(chunks):
+        for group in _in_commits(map(storer.prepared, chunks)):
             for receipt in storer.store(group):
                 for name in Added.__struct_fields__:
                     setattr(totals, name, getattr(totals, name) + getattr(receipt.totals, name))
@@ -112,6 +112,12 @@ class _Storer(ExitStack):
             database.execute(f"SELECT 1 FROM {table} WHERE name = ?", [name]).fetchone()
             for table, name in wanted
         )
+
+    def prepared(self, chunk: Finished[Arrival]) -> Finished[Arrival]:
+        """Workers stand idle while a commit is written, so little is left to it."""
+        for each in chunk.output.results if chunk.output else ():
+            self.opened(each.language)[1].prepare(each.info.recording, each.utterances, each.stories or ())
+        return chunk
 
     def store(self, chunks: list[Finished[Arrival]]) -> list[_Receipt]:
         """In one transaction."""

@@ -1,6 +1,7 @@
 """A stream of batches as chunks of whole recordings. They are the same however the job is run."""
 
 import os
+import pickle
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ from lattice_ie.errors import InputError
 from lattice_ie.formats.reader import Reader
 from lattice_ie.lattice.batch import Header, LatticeBatch
 from lattice_ie.pipeline.spreading.journal import digest_of
-from lattice_ie.pipeline.spreading.parcels import parcel_of
+from lattice_ie.pipeline.spreading.parcels import Parcel, parcel_of
 
 _CHUNK_ARCS = 150_000
 _ARCS_A_STATE = 5  # So that a transcript's words count for what they cost.
@@ -53,15 +54,15 @@ class Chunk:
     """Of each recording's lattices, which come together."""
     size: int = 0
 
-    def pieces(self) -> Iterator[LatticeBatch | bytes]:
+    def pieces(self) -> Iterator[LatticeBatch | Parcel]:
         for part in self.parts:
             if isinstance(part, _Run):
                 yield part.batch.between(part.first, part.past)
             else:
-                yield os.pread(part.file.fileno(), part.length, part.offset)
+                yield pickle.loads(os.pread(part.file.fileno(), part.length, part.offset))
 
-    def parcels(self) -> list[bytes]:
-        return [each if isinstance(each, bytes) else parcel_of(each) for each in self.pieces()]
+    def parcels(self) -> list[Parcel]:
+        return [each if isinstance(each, Parcel) else parcel_of(each) for each in self.pieces()]
 
     def digest(self) -> bytes:
         return b"".join(digest_of(*each) if isinstance(each, _Run) else each.digest for each in self.parts)
@@ -186,7 +187,10 @@ class Chunker(ExitStack):
 
     def _shelved(self, run: _Run) -> _Shelved:
         self._shelf = self._shelf or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        parcel, offset = parcel_of(run.batch.between(run.first, run.past)), self._shelf.tell()
+        parcel, offset = (
+            pickle.dumps(parcel_of(run.batch.between(run.first, run.past)), 5),
+            self._shelf.tell(),
+        )
         try:
             self._shelf.write(parcel)
             self._shelf.flush()

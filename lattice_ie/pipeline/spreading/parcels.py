@@ -1,10 +1,9 @@
-"""Batches as bytes that need no vocabulary, for another process or for later in this one."""
+"""Batches that need no vocabulary, for another process or for later in this one."""
 
-import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +11,16 @@ from lattice_ie.formats.context import Context
 from lattice_ie.lattice.batch import LatticeBatch, MarkFiles, look_up
 
 
-def parcel_of(batch: LatticeBatch) -> bytes:
-    """A pickle, which goes only to this run's own workers and temporary file."""
+class Parcel(NamedTuple):
+    """It is pickled, but only for this run's own workers and temporary file."""
+
+    batch: LatticeBatch
+    """With neither vocabulary nor aligner. Its arcs count in `words`."""
+    words: list[str]
+    aligns: bool
+
+
+def parcel_of(batch: LatticeBatch) -> Parcel:
     numbers, written = np.zeros(len(batch.vocabulary.written), np.int32), batch.vocabulary.written
     numbers[batch.arcs.word] = 1
     used = np.flatnonzero(numbers)
@@ -21,10 +28,10 @@ def parcel_of(batch: LatticeBatch) -> bytes:
     nothing: Any = None
     arcs = batch.arcs._replace(word=look_up(numbers, batch.arcs.word))
     bare = replace(batch, arcs=arcs, vocabulary=nothing, aligner=None)
-    return pickle.dumps((bare, [written[word] for word in used.tolist()], batch.aligner is not None), 5)
+    return Parcel(bare, [written[word] for word in used.tolist()], batch.aligner is not None)
 
 
-def opened(pieces: Iterable[LatticeBatch | bytes], context: Context) -> Iterator[LatticeBatch]:
+def opened(pieces: Iterable[LatticeBatch | Parcel], context: Context) -> Iterator[LatticeBatch]:
     @cache
     def aligner_of(source: str, marks: tuple[MarkFiles, ...]) -> Any:
         """Each file has its own, as when it was read."""
@@ -35,7 +42,7 @@ def opened(pieces: Iterable[LatticeBatch | bytes], context: Context) -> Iterator
         if isinstance(piece, LatticeBatch):
             batch, aligns = piece, piece.aligner is not None
         else:
-            batch, words, aligns = pickle.loads(piece)
+            batch, words, aligns = piece
             ids = context.vocabulary.add(words, keeps_variants=True)
             arcs = batch.arcs._replace(word=look_up(ids, batch.arcs.word))
             batch = replace(batch, arcs=arcs, vocabulary=context.vocabulary)

@@ -23,7 +23,7 @@ from lattice_ie.pipeline.execution import (
 )
 from lattice_ie.pipeline.spreading.chunks import Chunk, Chunker, Refusal
 from lattice_ie.pipeline.spreading.journal import Journal
-from lattice_ie.pipeline.spreading.parcels import opened
+from lattice_ie.pipeline.spreading.parcels import Parcel, opened
 from lattice_ie.pipeline.spreading.workers import Task, here, on_processes
 
 Result = TypeVar("Result")
@@ -61,7 +61,7 @@ class Job(ABC, Generic[Result]):
         raise NotImplementedError
 
     def run(
-        self, pieces: Iterable[LatticeBatch | bytes], counts: list[int], threads: int = 1
+        self, pieces: Iterable[LatticeBatch | Parcel], counts: list[int], threads: int = 1
     ) -> Output[Result]:
         batches = rebatched(opened(pieces, self.reader.context))
         items: list[Any] = list(

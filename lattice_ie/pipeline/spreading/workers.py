@@ -5,18 +5,21 @@ Answers come in the tasks' order.
 
 import logging
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
-from typing import Any, Generic, NamedTuple, TypeVar
+from itertools import chain, cycle, islice
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 from lattice_ie.errors import LatticeIEError
 from lattice_ie.pipeline.execution import in_order
 
 _LOG = logging.getLogger("lattice_ie")
+_AHEAD = 2
+"""Tasks under way for each worker."""
 _Note = TypeVar("_Note")
 _Answer = TypeVar("_Answer")
 Warnings = list[tuple[str, tuple[Any, ...]]]
@@ -45,7 +48,7 @@ class Relay:
 
 def can_fork() -> bool:
     """A copy has the models and needs no start-up, but would lack the other threads and keep their locks."""
-    return sys.platform == "linux" and threading.active_count() == 1
+    return hasattr(os, "memfd_create") and threading.active_count() == 1
 
 
 def on_processes(
@@ -64,17 +67,40 @@ def on_processes(
     if len(ahead) < 2 or not can_fork():
         yield from (here(partial(work, threads=jobs), task) for task in chain(ahead, tasks))
         return
+    yield from _on_copies(work, chain(_drained(ahead), tasks), len(ahead))
+
+
+def _on_copies(
+    work: Callable[..., _Answer], tasks: Iterable[Task[_Note]], count: int
+) -> Iterator[tuple[_Note, _Answer | None]]:
+    """Arguments go through files in memory, one for each task under way. A pipe costs a tenth of the job."""
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    count, waiting = len(ahead), chain(_drained(ahead), tasks)
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _become_worker, (work,))
+    trays = [os.memfd_create("task") for _ in range(_AHEAD * count + 1)]
+    pool, in_turn = (
+        ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _become_worker, (work,)),
+        cycle(trays),
+    )
+
+    def submit(*arguments: Any) -> Any:
+        with _rewound(tray := next(in_turn), "wb") as file:
+            pickle.dump(arguments, file, 5)
+        return pool.submit(_work_as_copy, tray)
+
     try:
-        yield from elsewhere(partial(pool.submit, _work_as_copy), waiting, lambda: count)
+        yield from elsewhere(submit, tasks, lambda: count)
     except BrokenExecutor:
         raise LatticeIEError("A worker process died, perhaps for want of memory. Try fewer --jobs.") from None
     finally:
         pool.shutdown(wait=sys.exception() is None, cancel_futures=True)
+        for tray in trays:
+            os.close(tray)
+
+
+def _rewound(tray: int, mode: str) -> IO[bytes]:
+    os.lseek(tray, 0, os.SEEK_SET)
+    return os.fdopen(tray, mode, closefd=False)
 
 
 def elsewhere(
@@ -83,7 +109,7 @@ def elsewhere(
     """`submit` gives a future of what `answer_of` returns."""
     relay = Relay()
     submitted = ((note, arguments and submit(*arguments(True))) for note, arguments in tasks)
-    for note, future in in_order(submitted, lambda: 2 * width()):
+    for note, future in in_order(submitted, lambda: _AHEAD * width()):
         answer, warnings = future.result() if future else (None, [])
         relay(warnings)
         yield note, answer
@@ -131,5 +157,7 @@ def _become_worker(work: Callable[..., Any]) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _work_as_copy(*arguments: Any) -> tuple[Any, Warnings]:
+def _work_as_copy(tray: int) -> tuple[Any, Warnings]:
+    with _rewound(tray, "rb") as file:
+        arguments = pickle.load(file)
     return answer_of(_work_of_copy, *arguments)
