@@ -7,6 +7,7 @@ LATTICES are determinized by Kaldi and repeated up to 10 million arcs. Run nothi
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,8 +32,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("lattices", nargs="+", type=Path)
     parser.add_argument("--kaldi", type=Path, required=True, help="the folder of Kaldi's programs")
-    parser.add_argument("--work", type=Path, required=True, help="needs 3 GB")
+    parser.add_argument("--work", type=Path, required=True, help="needs 6 GB")
     parser.add_argument("--beam", type=float, default=10, help="the lattice beam (default: 10)")
+    parser.add_argument(
+        "--times", type=int, default=8, help="also time so many times the lattices (default: 8)"
+    )
     parser.add_argument("--repeats", type=int, default=9)
     call = parser.parse_args()
     work, kaldi = call.work, call.kaldi.absolute()
@@ -57,6 +61,20 @@ def main() -> None:
         "extract, built-in grammar, LATTICES as they are": [*extract, *call.lattices, "--grammar", "en"],
     }
     costs = median_costs(commands, call.repeats)
+    scale = f"{call.times} times the lattices"
+    with (large := work / "large.ark").open("wb") as file:
+        for _ in range(call.times):
+            with archive.open("rb") as part:
+                shutil.copyfileobj(part, file)
+    larger = {
+        f"lattice-compose, {scale}": [
+            kaldi / "lattice-compose",
+            f"ark:{large}",
+            *commands["lattice-compose"][2:],
+        ],
+        f"extract, {scale}": [*extract, large, "--grammar", grammar],
+    }
+    costs |= median_costs(larger, 1)
     with tempfile.TemporaryDirectory() as empty:
         costs["first run, compiling kernels"] = measure(
             [*extract, work / "small.ark"], {"NUMBA_CACHE_DIR": empty}
@@ -64,8 +82,9 @@ def main() -> None:
     print("| Command | CPU s | Wall s | Peak MB |\n|---|---|---|---|")
     for name, cost in costs.items():
         print(f"| {name} | {cost.cpu_seconds:.2f} | {cost.wall_seconds:.2f} | {cost.peak_megabytes:.0f} |")
-    ratio = costs["lattice-compose"].cpu_seconds / costs["extract"].cpu_seconds
-    print(f"\nextract takes 1/{ratio:.1f} of lattice-compose's CPU time")
+    for size in ("", f", {scale}"):
+        ratio = costs[f"lattice-compose{size}"].cpu_seconds / costs[f"extract{size}"].cpu_seconds
+        print(f"\nextract{size} takes 1/{ratio:.1f} of lattice-compose's CPU time")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """How each utterance of a job ended."""
 
+from functools import cached_property
+
 import msgspec
 import numpy as np
 
@@ -8,7 +10,7 @@ from lattice_ie.lattice.assemble import IS_EMPTY
 from lattice_ie.lattice.batch import LatticeBatch, look_up
 
 
-class Tally(msgspec.Struct):
+class Tally(msgspec.Struct, dict=True):
     """Pass one as `tally`, and its `fail` as `on_failure`."""
 
     utterances: int = 0
@@ -23,6 +25,11 @@ class Tally(msgspec.Struct):
     def done(self) -> int:
         return self.utterances - self.empty - self.failed
 
+    @cached_property
+    def _wordless(self) -> set[str]:
+        """They count as empty, unless a later stage fails them."""
+        return set()
+
     def fail(self, failure: InputError) -> None:
         if failure.utterance is None:
             self.failed_files += 1
@@ -30,6 +37,8 @@ class Tally(msgspec.Struct):
             self.empty += 1
         else:
             self.failed += 1
+            self.empty -= failure.utterance in self._wordless
+            self._wordless.discard(failure.utterance)
 
     def count(self, outcome: LatticeBatch | InputError) -> None:
         if isinstance(outcome, InputError):
@@ -38,5 +47,8 @@ class Tally(msgspec.Struct):
         self.utterances += len(outcome)
         bounds, keys = outcome.topology.first_arcs, outcome.vocabulary.key_of_word
         has_arcs = bounds[:-1] < bounds[1:]
-        last_key = np.maximum.reduceat(look_up(keys, outcome.arcs.word), bounds[:-1][has_arcs])
-        self.empty += len(outcome) - int(np.count_nonzero(last_key))
+        has_words = np.zeros(len(outcome), bool)
+        has_words[has_arcs] = np.maximum.reduceat(look_up(keys, outcome.arcs.word), bounds[:-1][has_arcs])
+        wordless = [outcome.headers[at].id for at in np.flatnonzero(~has_words).tolist()]
+        self.empty += len(wordless)
+        self._wordless.update(wordless)

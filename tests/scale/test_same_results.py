@@ -126,3 +126,12 @@ def test_a_shard_reads_only_its_own_entries_of_a_script(cli, reference_data, wri
     runs = [cli("lattice", "info", script, "--shard", f"{job}/3") for job in (1, 2, 3)]
     assert sorted(line for run in runs for line in run.out.splitlines()) == sorted(whole)
     assert sorted(run.status for run in runs) == [0, 0, 1]
+
+
+def test_a_wordless_utterance_that_fails_is_counted_once(write):
+    tally, lattices = (
+        lattice_ie.Tally(),
+        write("lat.txt", "a\n0 1 paris 0,0,\n1\n\n" + "a\n0 1 <eps> 0,0,\n1\n\n"),
+    )
+    list(lattice_ie.stories(lattices, tally=tally, on_failure=tally.fail))
+    assert (tally.done, tally.empty, tally.failed) == (1, 0, 1)
