@@ -61,8 +61,8 @@ def test_an_index_and_a_decoding_are_the_same_from_workers(cli, cluster, lj_deco
     assert here == there != ""
 
 
-def test_a_worker_is_killed_in_the_middle(alone, cluster, news, start):
-    job = start(PROGRAM, "stories", *news, "--scheduler", cluster.scheduler.address, stdout=subprocess.PIPE)
+def test_a_worker_is_killed_in_the_middle(alone, cluster, news, start, tmp_path):
+    job = start(PROGRAM, "stories", *news, "--scheduler", cluster.scheduler.address, "-o", tmp_path / "out")
     pids = cluster.run(os.getpid)
 
     def busy():
@@ -74,7 +74,8 @@ def test_a_worker_is_killed_in_the_middle(alone, cluster, news, start):
 
     wait_until(lambda: len(busy()) == 2, job)
     os.kill(next(iter(pids.values())), signal.SIGKILL)
-    assert (job.communicate(timeout=300)[0], job.returncode) == (alone["stories"], 0)
+    assert job.wait(timeout=300) == 0
+    assert (tmp_path / "out").read_text() == alone["stories"]
     assert len(cluster.nthreads()) == 1
 
 

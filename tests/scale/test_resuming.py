@@ -92,8 +92,10 @@ def test_nothing_stale_is_taken_up(change, cli, counted, monkeypatch, news, writ
         write("lat.slf", Path(news[0]).read_text()[:6_000_000].rpartition("VERSION")[0]),
     )
     command = ["extract", lattices, "--grammar", grammar, "--jobs", 1]
+    monkeypatch.setattr("lattice_ie.formats.reader._BULK", 1)
     counted(extraction._ExtractJob, "stage", stops_at=3)
     assert cli(*command, "-o", tmp_path / "out").status == 130
+    assert (tmp_path / ".out.resume").stat().st_size > 100
     if change == "option":
         command += ["--all"]
     elif change == "grammar":
