@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 
 import lattice_ie
 from lattice_ie.cli.main import main
@@ -149,9 +150,26 @@ def cli(capsys):
 
 
 @pytest.fixture(scope="session")
-def lj_decoded(reference_data, transformers, tmp_path_factory):
+def made_once(tmp_path_factory):
+    """A folder that the first of pytest's processes to need it fills, and the others share."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def made_once(name, fill):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                fill(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return made_once
+
+
+@pytest.fixture(scope="session")
+def lj_decoded(reference_data, transformers, made_once):
     """What `decode --ctc --emissions` writes for twelve clips of LJSpeech."""
-    folder = tmp_path_factory.mktemp("lj_decoded")
     clips = [reference_data / "speech" / "ljspeech" / f"LJ001-{number:04}.flac" for number in range(21, 33)]
-    lattice_ie.decode(clips, folder, ctc="facebook/wav2vec2-base-960h", emissions=True, jobs=2)
-    return folder
+    model = "facebook/wav2vec2-base-960h"
+    return made_once(
+        "lj_decoded", lambda out: lattice_ie.decode(clips, out, ctc=model, emissions=True, jobs=2)
+    )

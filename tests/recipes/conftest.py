@@ -1,5 +1,7 @@
 """One run of each recipe on the same CTC output, for all the tests that look at it."""
 
+from functools import partial
+
 import pytest
 
 from tests.helpers.recipes import RECIPES, run_recipe
@@ -10,14 +12,13 @@ def _run(name, emissions, reference_data, folder):
     run_recipe(
         name, "--emissions", emissions, "--metadata", names, "--vocab-size", 10_000, "--nj", 2, clips, folder
     )
-    return folder
 
 
 @pytest.fixture(scope="session")
-def kaldi_run(kaldi, lj_decoded, reference_data, tmp_path_factory):
-    return _run("kaldi", lj_decoded, reference_data, tmp_path_factory.mktemp("kaldi"))
+def kaldi_run(kaldi, lj_decoded, reference_data, made_once):
+    return made_once("kaldi_run", partial(_run, "kaldi", lj_decoded, reference_data))
 
 
 @pytest.fixture(scope="session")
-def k2_run(k2_python, lj_decoded, reference_data, tmp_path_factory):
-    return _run("k2", lj_decoded, reference_data, tmp_path_factory.mktemp("k2") / "with a space")
+def k2_run(k2_python, lj_decoded, reference_data, made_once):
+    return made_once("k2 with a space", partial(_run, "k2", lj_decoded, reference_data))
