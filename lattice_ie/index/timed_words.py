@@ -25,7 +25,9 @@ def timed_words(view: View, cut: Passages) -> list[Words]:
     starts, ends = np.where(np.isnan(times), np.array(None), times).tolist()
     texts = [batch.vocabulary.surface[word] for word in batch.arcs.word[arcs].tolist()]
     posteriors = view.certainty(arcs).round(4)
-    order = np.lexsort((-posteriors, spans[1], spans[0], is_rival, passage))
+    # Rivals come in the order of their ids, which differs from one process to another.
+    ties = batch.vocabulary.checksums()[batch.arcs.word[arcs]] * is_rival
+    order = np.lexsort((ties, -posteriors, spans[1], spans[0], is_rival, passage))
     bounds = np.searchsorted(
         2 * passage[order] + is_rival[order], np.arange(2 * len(cut.passages) + 1)
     ).tolist()

@@ -135,3 +135,11 @@ def test_a_wordless_utterance_that_fails_is_counted_once(write):
     )
     list(lattice_ie.stories(lattices, tally=tally, on_failure=tally.fail))
     assert (tally.done, tally.empty, tally.failed) == (1, 0, 1)
+
+
+def test_equal_rivals_are_stored_alike_whatever_was_read_before(write, tmp_path):
+    tied = write("tied.txt", "b\n0 1 oil 0,0,1_1\n0 1 cost 2,0,1_1\n0 1 cause 2,0,1_1\n1\n\n")
+    for word in ("cost", "cause"):
+        lattice_ie.add_to_index(tmp_path / word, [write("first.txt", f"a\n0 1 {word} 0,0,1_1\n1\n\n"), tied])
+        lattice_ie.remove_from_index(tmp_path / word, ["a"])
+    assert stored(tmp_path / "cost") == stored(tmp_path / "cause") != []
