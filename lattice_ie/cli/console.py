@@ -41,8 +41,7 @@ class Console(logging.Handler):
 
     @property
     def had_no_share(self) -> bool:
-        """All the recordings were of other shards, which is no failure."""
-        return bool(self.tally and self.tally.of_other_shards and not self.tally.utterances)
+        return bool(self.tally and self.tally.had_no_share)
 
     def summarize(self) -> None:
         if (tally := self.tally) and (tally.utterances or tally.of_other_shards):

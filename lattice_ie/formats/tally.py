@@ -25,6 +25,11 @@ class Tally(msgspec.Struct, dict=True):
     def done(self) -> int:
         return self.utterances - self.empty - self.failed
 
+    @property
+    def had_no_share(self) -> bool:
+        """All the recordings were of other shards, which is no failure."""
+        return bool(self.of_other_shards and not self.utterances)
+
     @cached_property
     def _wordless(self) -> set[str]:
         """They count as empty, unless a later stage fails them."""

@@ -167,13 +167,18 @@ def _run(
         return [page]
 
     pages = run_stage(stage, reader, jobs, on_failure, on_progress, aligns=False)
-    return write_pages(
+    count = write_pages(
         pages,
         lambda: writer_of(output_format()),
         destination,
         reader.context,
         partial(report, on_failure=on_failure),
     )
+    if reader.tally.had_no_share and not destination.is_folder:  # An older run's file must not stay.
+        with destination:
+            destination.write(b"")
+            destination.finish()
+    return count
 
 
 def _add_networks(page: Page, as_lattice: bool) -> None:

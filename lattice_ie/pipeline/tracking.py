@@ -88,7 +88,7 @@ def track(
             if recording.terms not in trackers:
                 trackers[recording.terms] = new_tracker(recording.terms)
             yield from judge.trials(recording, trackers[recording.terms])
-        if not trackers:
+        if not (trackers or reader.tally.had_no_share):
             raise LatticeIEError("Nothing could be read, so nothing was tracked.")
 
     return trials(

@@ -60,6 +60,22 @@ def test_a_shard_with_no_recording_succeeds(cli, tmp_path):
     assert cli("index", "merge", tmp_path / "all", tmp_path / "1", tmp_path / "2").status == 0
 
 
+@pytest.mark.parametrize(
+    "command",
+    [["track", SAMPLE / "tracked.csv"], ["lattice", "ctm"], ["lattice", "convert", "--to", "kaldi"]],
+)
+def test_a_shard_with_no_recording_empties_an_older_output(cli, command, write):
+    output = write("out", "older\n")
+    assert cli(*command, SAMPLE / "lattices", "--data", SAMPLE, "--shard", "2/2", "-o", output).status == 0
+    assert output.read_text() == ""
+
+
+@pytest.mark.parametrize("to", ["kaldi", "lhotse"])
+def test_a_shard_with_no_recording_harvests_nothing(cli, to, tmp_path):
+    reading = [SAMPLE / "lattices", "--data", SAMPLE, "--shard", "2/2"]
+    assert cli("harvest", *reading, "--to", to, "-o", tmp_path / "set").status == 0
+
+
 @pytest.mark.parametrize("shard", ["0/2", "3/2", "JOB/2", "2"])
 def test_a_wrong_shard_is_refused(shard, cli):
     run = cli("extract", SAMPLE / "lattices", "--shard", shard)

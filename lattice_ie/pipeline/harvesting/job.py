@@ -100,7 +100,7 @@ def harvest(
             _LOG.warning(
                 "%d utterances have approximate word times: each is kept whole or not.", n_approximate
             )
-        if not harvester.examples:
+        if not (harvester.examples or reader.tally.had_no_share):
             raise LatticeIEError(f"Nothing of {totals.words} words was kept, so {folder} was not written.")
         (write_kaldi if to == "kaldi" else write_lhotse)(scratch, harvester.examples, harvester.sources)
     if not sounds:
