@@ -82,3 +82,11 @@ def test_a_worker_is_killed_in_the_middle(alone, cluster, news, start, tmp_path)
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch, news):
     with pytest.raises(lattice_ie.LatticeIEError, match="--scheduler nonsense://x: cannot be reached"):
         next(lattice_ie.lattice_info(news[0], scheduler="nonsense://x"))
+
+
+def test_a_folder_named_after_a_language_hides_no_built_in_model(cli, cluster, monkeypatch, write, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    write("en/lat.txt", "a\n0 1 paris 0,0,\n1\n\n")
+    command = ["extract", "en/lat.txt", "--model", "en"]
+    there = cli(*command, "--scheduler", cluster.scheduler.address)
+    assert (there.status, there.out) == (0, cli(*command).out)

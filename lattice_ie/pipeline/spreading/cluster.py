@@ -84,10 +84,13 @@ def with_absolute_paths(options: Mapping[str, Any]) -> dict[str, Any]:
         is_path = isinstance(value, str | os.PathLike) and os.path.exists(value)  # noqa: PTH110 (any text may come)
         return str(Path(value).absolute()) if is_path else value
 
-    return {
-        name: value if name in ("language", "input_format") else absolute(value)
-        for name, value in options.items()
-    }
+    def is_name(option: str, value: Any) -> bool:
+        """`en` is a built-in model, though a folder of other things has that name."""
+        if option in ("lm", "old_lm", "model", "entity_model") and value and Path(value).is_dir():
+            return not any(Path(value).glob("*.model"))
+        return option in ("language", "input_format")
+
+    return {name: value if is_name(name, value) else absolute(value) for name, value in options.items()}
 
 
 @contextmanager
