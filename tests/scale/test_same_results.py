@@ -3,6 +3,8 @@
 import json
 import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
@@ -159,3 +161,20 @@ def test_equal_rivals_are_stored_alike_whatever_was_read_before(write, tmp_path)
         lattice_ie.add_to_index(tmp_path / word, [write("first.txt", f"a\n0 1 {word} 0,0,1_1\n1\n\n"), tied])
         lattice_ie.remove_from_index(tmp_path / word, ["a"])
     assert stored(tmp_path / "cost") == stored(tmp_path / "cause") != []
+
+
+def spread_under(limit, size):
+    """In a process of its own, where no other thread keeps it from forking."""
+    script = f"""
+import resource
+from lattice_ie.pipeline.spreading.workers import Task, on_processes
+resource.setrlimit(resource.{limit}, ({size}, {size}))
+tasks = [Task(n, lambda travels, n=n: (bytes(n * 1000),)) for n in range(40)]
+answers = on_processes(lambda data, threads=1: len(data), tasks, 20)
+assert list(answers) == [(n, n * 1000) for n in range(40)]
+"""
+    subprocess.run([sys.executable, "-B", "-c", script], check=True, timeout=60)
+
+
+def test_a_limit_on_the_size_of_files_keeps_no_task_from_a_worker():
+    spread_under("RLIMIT_FSIZE", 10_000)

@@ -84,9 +84,12 @@ def _on_copies(
     )
 
     def submit(*arguments: Any) -> Any:
-        with _rewound(tray := next(in_turn), "wb") as file:
-            pickle.dump(arguments, file, 5)
-        return pool.submit(_work_as_copy, tray)
+        try:
+            with _rewound(tray := next(in_turn), "wb") as file:
+                pickle.dump(arguments, file, 5)
+        except OSError:  # `ulimit -f` binds files in memory too.
+            return pool.submit(_work_as_copy, *arguments)
+        return pool.submit(_work_from_tray, tray)
 
     try:
         yield from elsewhere(submit, tasks, lambda: count)
@@ -157,7 +160,11 @@ def _become_worker(work: Callable[..., Any]) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _work_as_copy(tray: int) -> tuple[Any, Warnings]:
+def _work_from_tray(tray: int) -> tuple[Any, Warnings]:
     with _rewound(tray, "rb") as file:
         arguments = pickle.load(file)
+    return _work_as_copy(*arguments)
+
+
+def _work_as_copy(*arguments: Any) -> tuple[Any, Warnings]:
     return answer_of(_work_of_copy, *arguments)
