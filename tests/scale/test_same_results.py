@@ -178,3 +178,7 @@ assert list(answers) == [(n, n * 1000) for n in range(40)]
 
 def test_a_limit_on_the_size_of_files_keeps_no_task_from_a_worker():
     spread_under("RLIMIT_FSIZE", 10_000)
+
+
+def test_no_more_workers_start_than_open_files_allow():
+    spread_under("RLIMIT_NOFILE", 64)

@@ -20,6 +20,7 @@ from lattice_ie.pipeline.execution import in_order
 _LOG = logging.getLogger("lattice_ie")
 _AHEAD = 2
 """Tasks under way for each worker."""
+_FILES_A_COPY = 8  # It takes four, and the job needs some of its own.
 _Note = TypeVar("_Note")
 _Answer = TypeVar("_Answer")
 Warnings = list[tuple[str, tuple[Any, ...]]]
@@ -63,7 +64,8 @@ def on_processes(
         yield here(partial(work, threads=jobs), task)
         if task.arguments:
             break
-    ahead = list(islice(tasks, jobs * can_fork()))
+    room = os.sysconf("SC_OPEN_MAX") // _FILES_A_COPY if can_fork() else 0
+    ahead = list(islice(tasks, min(jobs, room)))
     if len(ahead) < 2 or not can_fork():
         yield from (here(partial(work, threads=jobs), task) for task in chain(ahead, tasks))
         return
