@@ -72,8 +72,9 @@ def test_a_worker_is_killed_in_the_middle(alone, cluster, news, start, tmp_path)
             if any("answer" in str(key) for key in keys)
         ]
 
-    wait_until(lambda: len(busy()) == 2, job)
-    os.kill(next(iter(pids.values())), signal.SIGKILL)
+    working = []
+    wait_until(lambda: working.extend(busy()) or working, job)
+    os.kill(pids[working[0]], signal.SIGKILL)
     assert job.wait(timeout=300) == 0
     assert (tmp_path / "out").read_text() == alone["stories"]
     assert len(cluster.nthreads()) == 1
