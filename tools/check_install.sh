@@ -7,6 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 cp -r "$checkout/sample" .
+export NUMBA_CACHE_DIR=$scratch/kernels # So that the second install need not compile them again.
 "${PYTHON:-python3}" -m venv venv
 venv/bin/pip wheel --quiet --no-deps "git+file://$checkout"
 for source in lattice_ie-*.whl "git+file://$checkout"; do
